@@ -1,0 +1,22 @@
+"""The errors that bad input raises. The command line prints them and exits with status 2."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Something the user gave us is wrong; the message says what, and how to mend it."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message about an unknown name, or nothing if none is close."""
+    close = difflib.get_close_matches(name, list(known), n=1)
+    return f' Did you mean "{close[0]}"?' if close else ""
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name outside a short list, which it spells out."""
+    names = list(known)
+    return InputError(
+        f'Unknown {kind} "{name}".{suggestion(name, names)} Choose from: {", ".join(names)}.'
+    )

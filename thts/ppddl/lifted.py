@@ -1,0 +1,129 @@
+"""Domains and problems as read: checked, in lower case, and with variables still free.
+
+A term is an object's name, or a variable's name with its "?". Conditions are in negation normal
+form, and no quantifier rebinds a variable of an enclosing scope.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+ROOT_TYPE = "object"
+EQUALITY = "="
+
+
+class Atom(NamedTuple):
+    """A predicate, or a static function, applied to terms."""
+
+    name: str
+    arguments: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"({' '.join((self.name, *self.arguments))})"
+
+
+class Variable(NamedTuple):
+    name: str
+    types: tuple[str, ...]  # several for (either ...)
+
+
+@dataclass(frozen=True)
+class Literal:
+    """In a condition, a test. In an effect, an add, or if negative a delete."""
+
+    atom: Atom
+    positive: bool = True
+
+
+@dataclass(frozen=True)
+class And:
+    parts: tuple[Condition, ...] = ()
+
+
+@dataclass(frozen=True)
+class Or:
+    parts: tuple[Condition, ...] = ()
+
+
+@dataclass(frozen=True)
+class Forall:
+    variables: tuple[Variable, ...]
+    body: Condition
+
+
+@dataclass(frozen=True)
+class Exists:
+    variables: tuple[Variable, ...]
+    body: Condition
+
+
+Condition = Literal | And | Or | Forall | Exists
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Charges `factor`, times the value of a static function if there is one.
+
+    A negative factor is a reward.
+    """
+
+    factor: Fraction
+    function: Atom | None = None
+
+
+@dataclass(frozen=True)
+class Together:
+    parts: tuple[Effect, ...] = ()
+
+
+@dataclass(frozen=True)
+class When:
+    condition: Condition
+    effect: Effect
+
+
+@dataclass(frozen=True)
+class ForEach:
+    variables: tuple[Variable, ...]
+    effect: Effect
+
+
+@dataclass(frozen=True)
+class Choice:
+    """At most one branch happens. Probability left over means no change."""
+
+    branches: tuple[tuple[Fraction, Effect], ...]
+
+
+Effect = Literal | Cost | Together | When | ForEach | Choice
+
+
+@dataclass(frozen=True)
+class Schema:
+    name: str
+    parameters: tuple[Variable, ...]
+    precondition: Condition
+    effect: Effect
+
+
+@dataclass(frozen=True)
+class Domain:
+    name: str
+    supertypes: Mapping[str, frozenset[str]]  # type -> itself and all above it, ROOT_TYPE too
+    constants: Mapping[str, tuple[str, ...]]  # object -> its declared types
+    predicates: Mapping[str, tuple[Variable, ...]]
+    functions: Mapping[str, tuple[Variable, ...]]  # static ones: not reward or total-cost
+    schemas: tuple[Schema, ...]
+
+
+@dataclass(frozen=True)
+class Problem:
+    name: str
+    domain: Domain
+    objects: Mapping[str, tuple[str, ...]]  # object -> its declared types; no domain constants
+    init: tuple[Atom, ...]  # without repeats, in the order written
+    function_values: Mapping[Atom, Fraction]
+    goal: Condition | None
