@@ -70,7 +70,7 @@ def read_objects(
     """The objects declared, less any that repeat a constant."""
     objects: dict[str, Types] = {}
     for section in sections:
-        for index, types in _typed_list(section, 1, known_types):
+        for index, types in _typed_list(section, 1, known_types, slips):
             name = section.name(index, "an object's name")
             earlier = objects.get(name) or constants.get(name)
             if earlier is None:
@@ -102,7 +102,7 @@ def describe_types(types: Types) -> str:
 
 
 def _typed_list(
-    group: Group, start: int, known_types: Collection[str] | None
+    group: Group, start: int, known_types: Collection[str] | None, slips: list[Slip] | None = None
 ) -> Iterator[tuple[int, Types]]:
     """The index and the types of each name in "a b - t c -u d - (either t u) e"."""
     waiting: list[int] = []
@@ -114,7 +114,12 @@ def _typed_list(
                 raise group.error(f'Put a space before the last dash of "{item}".', index)
             waiting.append(index)
             continue
-        # Generators write "- t" after no names at all when there is nothing of that type.
+        if not waiting:
+            # Generators write this for a type without objects. Elsewhere it hides a mistake.
+            message = "There are no names before this dash."
+            if slips is None:
+                raise group.error(message, index)
+            slips.append(Slip(message, group, index))
         types = _types(group, next(indices, len(group)) if item == "-" else index, known_types)
         yield from ((position, types) for position in waiting)
         waiting.clear()

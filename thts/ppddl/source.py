@@ -67,8 +67,10 @@ class Source:
         offset = next(islice(_TOKEN.finditer(self.text), token_number, None)).start()
         lines_so_far = _LINE_END.split(self.text[:offset])
         rest_of_line = _LINE_END.split(self.text[offset:], maxsplit=1)[0]
+        # Messages quote words from the text, which may be huge or hold invisible characters.
+        clipped = _LONG_WORD.sub(r"\1...", message)
         return PPDDLError(
-            _LONG_WORD.sub(r"\1...", message),
+            "".join(c if c.isprintable() else ascii(c)[1:-1] for c in clipped),
             self.name,
             len(lines_so_far),
             len(lines_so_far[-1]) + 1,
