@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import envs
+import thts
 from thts.errors import InputError
 
 
@@ -50,6 +51,14 @@ def test_a_bad_spec_is_refused_with_the_reason(spec, message):
 def test_sizes_and_seeds_are_whole_numbers(size, seed):
     with pytest.raises(InputError):
         envs.problem_text("cosanostra", size, seed)
+
+
+def test_loading_passes_on_each_size_the_seed_and_the_costs(monkeypatch):
+    monkeypatch.setitem(vars(thts), "loads", lambda *texts, unit_costs: (*texts, unit_costs))
+    name = "stack-blocks"
+    expected = [(envs.domain_text(name), envs.problem_text(name, n, 9), True) for n in (3, 4)]
+    assert envs.load_all(f"{name}:3-4", seed=9, unit_costs=True) == expected
+    assert envs.load(f"{name}:4", seed=9, unit_costs=True) == expected[1]
 
 
 def test_a_range_is_refused_where_one_task_is_needed():
