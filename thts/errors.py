@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -20,3 +21,10 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(
         f'Unknown {kind} "{name}".{suggestion(name, names)} Choose from: {", ".join(names)}.'
     )
+
+
+def checked_seed(seed: object) -> int | None:
+    """None asks for fresh randomness."""
+    if seed is not None and not (isinstance(seed, Integral) and int(seed) >= 0):
+        raise InputError(f"The seed must be a whole number, 0 or more, not {seed!r}.")
+    return None if seed is None else int(seed)

@@ -1,0 +1,1 @@
+"""What compiled code stands on: records, vectors, the compiler and its cache."""

@@ -1,0 +1,288 @@
+"""Records: C structs that Python and kernels both read and write, by field name.
+
+A kernel sees a record as a bare pointer and an array field as a pointer with a length. Nothing
+is reference-counted, and Python needs no compiled accessors, which keeps kernels quick to run and
+to compile. The Python object keeps its arrays alive. Kernels read every integer as 64 bits and
+every float as a double, whatever is stored. Negative indices do not wrap round.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import mmap
+import operator
+import typing
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from llvmlite import ir
+from numba import config, types
+from numba.core import cgutils
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    infer_getattr,
+    intrinsic,
+    lower_builtin,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+    type_callable,
+)
+from numpy.typing import NDArray
+
+BYTE_POINTER = ir.IntType(8).as_pointer()
+CACHE_LINE = 64
+
+
+class RecordType(types.Type):  # type: ignore[misc]
+    def __init__(self, name: str, size: int, fields: dict[str, tuple[int, Any]]) -> None:
+        self.size = size
+        self.fields = fields  # name -> offset and stored type
+        super().__init__(name)
+
+
+class SpanType(types.Type):  # type: ignore[misc]
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(f"Span[{element}]")
+
+
+Int32 = Annotated[int, types.int32]
+UInt64 = Annotated[Any, types.uint64]
+Float32 = Annotated[float, types.float32]
+Bytes = Annotated[NDArray[np.uint8], SpanType(types.uint8)]
+Ints = Annotated[NDArray[np.int32], SpanType(types.int32)]
+Words = Annotated[NDArray[np.int64], SpanType(types.int64)]
+Singles = Annotated[NDArray[np.float32], SpanType(types.float32)]
+Floats = Annotated[NDArray[np.float64], SpanType(types.float64)]
+
+
+class Record(ctypes.Structure):
+    """Subclass it, annotate the fields and decorate it with `record`. Fields start at zero."""
+
+    numba_type: ClassVar[RecordType]
+
+
+Row = TypeVar("Row", bound=Record)
+Array = TypeVar("Array", bound=NDArray[Any])
+
+
+class Rows(Generic[Row]):
+    """An array of records."""
+
+    def __init__(self, row: type[Row], count: int) -> None:
+        self.row = row
+        self.memory = zeros((count, ctypes.sizeof(row)), np.uint8)
+        self.owned: object = None  # keeps alive the arrays that the rows point to
+
+    def __getitem__(self, index: int) -> Row:
+        return self.row.from_buffer(self.memory[index].data)
+
+    def __len__(self) -> int:
+        return len(self.memory)
+
+
+def zeros(shape: int | tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    """Aligned zeros that cost memory only once written, so a pool can be made at its full size."""
+    count = int(np.prod(shape))
+    size = count * np.dtype(dtype).itemsize
+    if size < 1 << 20:
+        padded = np.zeros(size + CACHE_LINE, np.uint8)
+        return np.frombuffer(padded.data, dtype, count, -padded.ctypes.data % CACHE_LINE).reshape(
+            shape
+        )
+    memory = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    if hasattr(mmap, "MADV_HUGEPAGE") and size > 1 << 22:
+        # Small searches stay within the first pages, and should not pay for huge ones.
+        memory.madvise(mmap.MADV_HUGEPAGE, 1 << 21)
+    return np.frombuffer(memory, dtype, count).reshape(shape)
+
+
+def stored_type(annotation: Any) -> Any:
+    """The Numba type that an annotation stands for."""
+    if typing.get_origin(annotation) is Annotated:
+        return annotation.__metadata__[0]
+    if typing.get_origin(annotation) is Rows:
+        return SpanType(typing.get_args(annotation)[0].numba_type)
+    if issubclass(annotation, Record):
+        return annotation.numba_type
+    if issubclass(annotation, tuple):  # a named tuple of floats, stored in place
+        return types.NamedUniTuple(types.float64, len(annotation._fields), annotation)  # type: ignore[attr-defined]
+    return {int: types.int64, float: types.float64, bool: types.boolean}[annotation]
+
+
+def c_type(stored: Any) -> Any:
+    if isinstance(stored, RecordType):
+        return ctypes.c_void_p
+    if isinstance(stored, SpanType):
+        return ctypes.c_int64 * 2
+    if isinstance(stored, types.NamedUniTuple):
+        return ctypes.c_double * stored.count
+    return np.ctypeslib.as_ctypes_type(np.dtype(stored.name))
+
+
+def record(cls: type[Row]) -> type[Row]:
+    """Lays out a Record's annotated fields."""
+    hints = typing.get_type_hints(cls, include_extras=True)
+    stored = {name: stored_type(hints[name]) for name in cls.__annotations__}
+    cls._fields_ = [(name, c_type(kind)) for name, kind in stored.items()]
+    layout = {name: (getattr(cls, name).offset, kind) for name, kind in stored.items()}
+    cls.numba_type = RecordType(f"{cls.__module__}.{cls.__name__}", ctypes.sizeof(cls), layout)
+    for name, kind in stored.items():
+        if isinstance(kind, RecordType | SpanType):
+            setattr(cls, name, _owning_property(name, kind, getattr(cls, name)))
+        elif isinstance(kind, types.NamedUniTuple):
+            setattr(cls, name, _tuple_property(kind.instance_class, getattr(cls, name)))
+    return cls
+
+
+def _owning_property(name: str, kind: Any, slot: Any) -> property:
+    def assign(self: Record, value: Any) -> None:
+        if isinstance(value, Record):
+            slot.__set__(self, ctypes.addressof(value))
+        elif isinstance(value, Rows):
+            slot.__set__(self, (value.memory.ctypes.data, len(value)))
+        else:
+            lanes = getattr(kind.element, "lanes", 1)
+            value = np.ascontiguousarray(value, getattr(kind.element, "scalar", kind.element).name)
+            slot.__set__(self, (value.ctypes.data, value.size // lanes))
+        self.__dict__[name] = value
+
+    return property(lambda self: self.__dict__[name], assign)
+
+
+def _tuple_property(named_tuple: Any, slot: Any) -> property:
+    return property(lambda self: named_tuple._make(slot.__get__(self)[:]), slot.__set__)
+
+
+@register_model(RecordType)
+class _RecordModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: RecordType) -> None:
+        super().__init__(manager, kind, BYTE_POINTER)
+
+
+@register_model(SpanType)
+class _SpanModel(models.StructModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: SpanType) -> None:
+        super().__init__(manager, kind, [("start", types.voidptr), ("length", types.int64)])
+
+
+def _widened(stored: Any) -> Any:
+    if isinstance(stored, types.Integer) and stored.bitwidth < 64:
+        return types.int64
+    return types.float64 if isinstance(stored, types.Float) else stored
+
+
+def _load(context: Any, builder: Any, address: Any, stored: Any) -> Any:
+    pointer = builder.bitcast(address, context.get_data_type(stored).as_pointer())
+    value = context.unpack_value(builder, stored, pointer, align=1)
+    return context.cast(builder, value, stored, _widened(stored))
+
+
+def _store(context: Any, builder: Any, address: Any, stored: Any, value: Any, given: Any) -> None:
+    pointer = builder.bitcast(address, context.get_data_type(stored).as_pointer())
+    context.pack_value(builder, stored, context.cast(builder, value, given, stored), pointer, 1)
+
+
+@infer_getattr
+class _RecordFields(AttributeTemplate):  # type: ignore[misc]
+    key = RecordType
+
+    def generic_resolve(self, kind: RecordType, name: str) -> Any:
+        return _widened(kind.fields[name][1]) if name in kind.fields else None
+
+
+def _lowering(decorator: Callable[..., Any], *key: Any) -> Callable[[Any], Any]:
+    return decorator(*key)
+
+
+@_lowering(lower_getattr_generic, RecordType)
+def _get_field(context: Any, builder: Any, kind: RecordType, pointer: Any, name: str) -> Any:
+    offset, stored = kind.fields[name]
+    return _load(context, builder, builder.gep(pointer, [cgutils.intp_t(offset)]), stored)
+
+
+@_lowering(lower_setattr_generic, RecordType)
+def _set_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+    offset, stored = signature.args[0].fields[name]
+    address = builder.gep(arguments[0], [cgutils.intp_t(offset)])
+    _store(context, builder, address, stored, arguments[1], signature.args[1])
+
+
+def _element_address(context: Any, builder: Any, kind: SpanType, span: Any, index: Any) -> Any:
+    if isinstance(kind.element, RecordType):
+        size = kind.element.size
+    else:
+        size = context.get_abi_sizeof(context.get_data_type(kind.element))
+    offset = builder.mul(index, cgutils.intp_t(size))
+    return builder.gep(builder.extract_value(span, 0), [offset], inbounds=True)
+
+
+def _check_bound(context: Any, builder: Any, index: Any, relation: str, span: Any) -> None:
+    if config.BOUNDSCHECK:
+        inside = builder.icmp_unsigned(relation, index, builder.extract_value(span, 1))
+        with cgutils.if_unlikely(builder, builder.not_(inside)):
+            message = f"index out of bounds in {builder.function.name}"
+            context.call_conv.return_user_exc(builder, IndexError, (message,))
+
+
+def _indexed(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    index = context.cast(builder, arguments[1], signature.args[1], types.int64)
+    _check_bound(context, builder, index, "<", arguments[0])
+    return _element_address(context, builder, signature.args[0], arguments[0], index)
+
+
+@_lowering(type_callable, operator.getitem)
+def _type_get_item(_: Any) -> Any:
+    return lambda span, index: _widened(span.element) if isinstance(span, SpanType) else None
+
+
+@_lowering(lower_builtin, operator.getitem, SpanType, types.Integer)
+def _get_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    element = signature.args[0].element
+    address = _indexed(context, builder, signature, arguments)
+    if isinstance(element, RecordType):
+        return address
+    return _load(context, builder, address, element)
+
+
+@_lowering(type_callable, operator.setitem)
+def _type_set_item(_: Any) -> Any:
+    return lambda span, index, value: types.none if isinstance(span, SpanType) else None
+
+
+@_lowering(lower_builtin, operator.setitem, SpanType, types.Integer, types.Any)
+def _set_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    address = _indexed(context, builder, signature, arguments)
+    _store(context, builder, address, signature.args[0].element, arguments[2], signature.args[2])
+    return context.get_dummy_value()
+
+
+@_lowering(type_callable, len)
+def _type_length(_: Any) -> Any:
+    return lambda span: types.int64 if isinstance(span, SpanType) else None
+
+
+@_lowering(lower_builtin, len, SpanType)
+def _length(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.extract_value(arguments[0], 1)
+
+
+def primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """Declares a function that is written as LLVM instructions; see Numba's `intrinsic`."""
+    return intrinsic(definition)
+
+
+@primitive
+def window(_: Any, span: Any, start: Any, length: Any) -> Any:
+    """A view of `length` elements from `start`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        whole, first, count = arguments
+        _check_bound(context, builder, builder.add(first, count), "<=", whole)
+        address = _element_address(context, builder, span, whole, first)
+        return builder.insert_value(builder.insert_value(whole, address, 0), count, 1)
+
+    return span(span, types.int64, types.int64), generate

@@ -1,0 +1,163 @@
+"""The delete relaxation of the all-outcomes determinisation, as flat tables.
+
+A fact is a literal that something tests, a disjunction, or the goal. A rule reaches some facts
+from others: there is one for each effect node that makes a tested literal true, one for each
+option of a disjunction, and one for the goal.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thts.compiled.records import Bytes, Floats, Ints, Record, Singles, Words, record, zeros
+from thts.compiled.vectors import Vectors8
+from thts.model.applicability import pack
+from thts.model.grounding import Grounding
+from thts.model.operators import DISJUNCTION, Operators
+from thts.model.relations import Indices, distinct_pairs, grouped, starts_of, ungrouped
+
+LANES = 8  # states evaluated together
+
+
+@record
+class Batch(Record):
+    """What a heuristic is asked, and its answer."""
+
+    count: int  # at most LANES
+    states: Words  # [lane, word]
+    values: Floats  # [lane] infinite in a proved dead end
+
+
+@record
+class Relaxation(Record):
+    word_count: int
+    goal: int  # fact
+    literal_fact: Ints  # [literal] -1 if nothing tests it
+    tested_true: Words  # [word] the atoms whose positive literal is a fact
+    tested_false: Words
+
+    action: Ints  # [rule] the action count for disjunctions and the goal
+    cost: Singles  # [rule] of the effect nodes from the action down to this one
+    need_start: Ints  # [rule + 1]
+    needs: Ints  # facts
+    gain_start: Ints  # [rule + 1]
+    gains: Ints  # facts
+
+    # The rules that need a fact, as masks on words of `dirty`.
+    wake_start: Ints  # [fact + 1]
+    wake_word: Ints
+    wake_mask: Words
+
+    distance: Vectors8  # [fact] from each state of the batch
+    explored: bool  # `distance` is that of the whole of the last batch
+    supporter: Vectors8  # [fact] the rule that set the distance, or -1; h-FF only
+    dirty: Words  # a bit for each rule that must be looked at again
+    marks: Bytes  # [action + 1] how the last state's estimate used each action
+
+    stack: Ints  # [fact]
+    zone: Bytes  # [fact]
+    remaining: Singles  # [rule] LM-cut's costs
+    hardest: Ints  # [rule] LM-cut's choice of need
+
+
+def make_batch(word_count: int) -> Batch:
+    return Batch(states=zeros(LANES * word_count, np.int64), values=zeros(LANES, np.float64))
+
+
+def path_tests(operators: Operators, nodes: Indices) -> tuple[Indices, Indices]:
+    """The tests of each node and of all above it, with the node's position in `nodes`."""
+    owners, above = _ancestry(operators, nodes)
+    positions, tests = ungrouped(operators.test_start, operators.tests, above)
+    return owners[positions], tests
+
+
+def _ancestry(operators: Operators, nodes: Indices) -> tuple[Indices, Indices]:
+    """Pairs of a position in `nodes` and that node or one above it."""
+    owners, levels = [np.arange(len(nodes))], [nodes]
+    while len(levels[-1]):
+        parents = operators.parent[levels[-1]].astype(np.int64)
+        owners.append(owners[-1][parents >= 0])
+        levels.append(parents[parents >= 0])
+    return np.concatenate(owners), np.concatenate(levels)
+
+
+class Facts:
+    """Numbers the tests: disjunctions, which are below 0, come first."""
+
+    def __init__(self, operators: Operators) -> None:
+        self.tests = np.unique(operators.tests)
+        self.goal = len(self.tests)
+        self.count = self.goal + 1
+
+    def of(self, tests: NDArray[np.integer]) -> Indices:
+        return self.tests.searchsorted(tests)
+
+
+def relax(grounding: Grounding, unit_costs: bool = False) -> Relaxation:
+    """With `unit_costs`, every action costs 1 whatever the task says."""
+    operators = grounding.operators
+    facts = Facts(operators)
+    literal_fact = np.full(2 * operators.atom_count, -1)
+    literals = facts.tests[facts.tests >= 0]
+    literal_fact[literals] = facts.of(literals)
+
+    gainers, gains = _gains(operators, facts, literal_fact)
+    nodes = np.unique(gainers)
+    owners, above = _ancestry(operators, nodes)
+    action = np.full(len(nodes), operators.action_count)
+    np.minimum.at(action, owners, above)
+    cost = np.bincount(owners, operators.cost[above], len(nodes))
+    if unit_costs:
+        cost = (action < operators.action_count).astype(float)
+
+    # In the order that exploration found them, one pass over the rules does most of the work.
+    order = np.lexsort((action, np.append(grounding.depth, np.inf)[action]))
+    rule_of = np.argsort(order)
+    needers, tests = path_tests(operators, nodes[order])
+    needers, needs = distinct_pairs(needers, facts.of(tests))
+    gainers, gains = distinct_pairs(rule_of[nodes.searchsorted(gainers)], gains)
+
+    relaxation = Relaxation(
+        word_count=operators.word_count,
+        goal=facts.goal,
+        literal_fact=literal_fact,
+        tested_true=pack(literal_fact[0::2] >= 0, operators.word_count),
+        tested_false=pack(literal_fact[1::2] >= 0, operators.word_count),
+        action=action[order],
+        cost=cost[order],
+        need_start=starts_of(needers, len(nodes)),
+        needs=needs,
+        gain_start=starts_of(gainers, len(nodes)),
+        gains=gains,
+        distance=zeros((facts.count, LANES), np.float32),
+        supporter=zeros((facts.count, LANES), np.float32),
+        dirty=zeros(len(nodes) // 64 + 1, np.int64),
+        marks=zeros(operators.action_count + 1, np.uint8),
+        stack=zeros(facts.count, np.int32),
+        zone=zeros(facts.count, np.uint8),
+        remaining=zeros(len(nodes), np.float32),
+        hardest=zeros(len(nodes), np.int32),
+    )
+    _index_needs(relaxation, needers, needs, facts.count)
+    return relaxation
+
+
+def _gains(operators: Operators, facts: Facts, literal_fact: Indices) -> tuple[Indices, Indices]:
+    """Pairs of a node and a fact that it reaches."""
+    nodes = np.arange(len(operators.kind))
+    changers, changes = ungrouped(operators.change_start, operators.changes, nodes)
+    tested = literal_fact[changes] >= 0
+    gates = np.flatnonzero(operators.kind == DISJUNCTION)
+    positions, options = ungrouped(operators.child_start, operators.children, gates)
+    return (
+        np.concatenate([changers[tested], options, [operators.goal]]),
+        np.concatenate([literal_fact[changes[tested]], facts.of(~gates[positions]), [facts.goal]]),
+    )
+
+
+def _index_needs(relaxation: Relaxation, rules: Indices, facts: Indices, fact_count: int) -> None:
+    _, by_fact = grouped(facts, np.arange(len(facts)), fact_count)
+    rules, facts = rules[by_fact], facts[by_fact]
+    firsts = np.flatnonzero(np.diff(facts << 32 | rules >> 6, prepend=-1))
+    relaxation.wake_start = starts_of(facts[firsts], fact_count)
+    relaxation.wake_word = rules[firsts] >> 6
+    relaxation.wake_mask = np.bitwise_or.reduceat(np.int64(1) << (rules & 63), firsts)

@@ -1,0 +1,52 @@
+"""The ways to get a task: from files, from text, or from a domain and Python lists."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from thts.model.task import Task
+from thts.ppddl import lifted, make_problem, read_files, read_text
+
+SIZE_LIMIT = 3_000_000
+
+
+def load(
+    *files: str | os.PathLike[str],
+    problem: str | None = None,
+    unit_costs: bool = False,
+    size_limit: int = SIZE_LIMIT,
+) -> Task:
+    """Reads a domain and a problem from PPDDL files, in any order.
+
+    `problem` picks one of several by name. With `unit_costs` every action costs 1 and rewards are
+    ignored. `size_limit` bounds the ground instances of any one schema.
+    """
+    return Task(read_files(*files).problem(problem), unit_costs, size_limit)
+
+
+def loads(
+    *texts: str, problem: str | None = None, unit_costs: bool = False, size_limit: int = SIZE_LIMIT
+) -> Task:
+    """Like `load`, from the text itself."""
+    return Task(read_text(*texts).problem(problem), unit_costs, size_limit)
+
+
+@dataclass(frozen=True)
+class Domain:
+    definition: lifted.Domain
+
+    def task(
+        self,
+        *,
+        objects: Mapping[str, str] | Iterable[str] = (),
+        init: Iterable[str] = (),
+        goal: str | Iterable[str],
+        unit_costs: bool = False,
+        size_limit: int = SIZE_LIMIT,
+    ) -> Task:
+        problem = make_problem(self.definition, objects=objects, init=init, goal=goal)
+        return Task(problem, unit_costs, size_limit)
+
+
+def load_domain(*files: str | os.PathLike[str]) -> Domain:
+    return Domain(read_files(*files).domain())

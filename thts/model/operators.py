@@ -1,0 +1,39 @@
+"""The operator tables: every precondition, effect and the goal, as one forest of nodes.
+
+Node `a` is the root of action `a`, and its tests are the precondition. A node whose tests hold in
+the state before the action makes its changes, charges its cost and passes on to its children.
+A literal is `2 * atom`, or `2 * atom + 1` when negated. A test below 0 is `~node` of a
+disjunction.
+"""
+
+from thts.compiled.records import Bytes, Floats, Ints, Record, Words, record
+
+CONJUNCTION = 0  # all of its tests must hold, and all of its children happen
+CHOICE = 1  # exactly one child happens
+DISJUNCTION = 2  # holds when the tests of one child do
+
+
+@record
+class Operators(Record):
+    """`x_start[i]` to `x_start[i + 1]` are the positions in `x` that belong to `i`."""
+
+    atom_count: int
+    word_count: int  # 64-bit words in a state
+    action_count: int
+    goal: int  # the node whose tests are the goal
+
+    kind: Bytes  # [node]
+    parent: Ints  # [node] -1 for actions, disjunctions and the goal
+    probability: Floats  # [node] of a choice's branch; those of one choice add up to 1
+    cost: Floats  # [node]
+    test_start: Ints  # [node + 1]
+    tests: Ints
+    change_start: Ints  # [node + 1]
+    changes: Ints  # literals
+    child_start: Ints  # [node + 1]
+    children: Ints
+
+    # An action is tried only in states that have one rare atom of its precondition.
+    watched: Words  # [word] the atoms that some action waits for
+    watcher_start: Ints  # [atom + 2] the last group waits for nothing
+    watchers: Ints  # actions

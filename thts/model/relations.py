@@ -1,0 +1,112 @@
+"""Tables of objects, which grounding and wiring handle a column at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thts.model.datalog import Row
+from thts.model.objects import Objects
+from thts.ppddl.lifted import Atom, Variable
+
+Indices = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+def keys_of(rows: Indices, object_count: int) -> NDArray[Any]:
+    """One number per row, in the rows' lexicographic order."""
+    powers = [object_count**power for power in reversed(range(rows.shape[1]))]
+    dtype = np.int64 if object_count ** rows.shape[1] < 2**63 else object
+    return rows.astype(dtype, copy=False) @ np.array(powers, dtype)
+
+
+def starts_of(owners: Indices, owner_count: int) -> Indices:
+    """Where each owner's items start once sorted by owner, and at the end their total."""
+    return np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=owner_count))])
+
+
+def grouped(owners: Indices, items: Indices, owner_count: int) -> tuple[Indices, Indices]:
+    """Starts and items, such that owner `i` has `items[starts[i]:starts[i + 1]]`."""
+    return starts_of(owners, owner_count), items[np.argsort(owners, kind="stable")]
+
+
+def ungrouped(
+    starts: NDArray[Any], items: NDArray[Any], owners: Indices
+) -> tuple[Indices, Indices]:
+    """The items of some owners, each with its owner's position in `owners`."""
+    counts = starts[owners + 1] - starts[owners]
+    positions = np.repeat(np.arange(len(owners)), counts)
+    shifts = starts[owners] - (np.cumsum(counts) - counts)
+    return positions, items[np.arange(len(positions)) + shifts[positions]].astype(np.int64)
+
+
+def distinct_pairs(owners: Indices, items: Indices) -> tuple[Indices, Indices]:
+    """Sorted and without repeats. Both are at least 0 and below 2**31."""
+    keys = np.sort(owners << 32 | items)
+    keys = keys[np.diff(keys, prepend=-1) != 0]
+    return keys >> 32, keys & 0xFFFFFFFF
+
+
+class Relation:
+    """Distinct rows in lexicographic order, each with a value."""
+
+    def __init__(self, rows: Mapping[Row, Any], arity: int, object_count: int) -> None:
+        table = _as_table(rows, arity)
+        keys = keys_of(table, object_count)
+        order = np.argsort(keys)
+        self.rows: Indices = table[order]
+        self.values: NDArray[Any] = np.array(list(rows.values()))[order]
+        self._keys = keys[order]
+        self._object_count = object_count
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def find(self, rows: Indices) -> Indices:
+        """The position of each row, or -1."""
+        if not len(self):
+            return np.full(len(rows), -1)
+        keys = keys_of(rows, self._object_count)
+        positions = np.minimum(self._keys.searchsorted(keys), len(self) - 1)
+        return np.where(self._keys[positions] == keys, positions, -1)
+
+
+def _as_table(rows: Collection[Row], arity: int) -> Indices:
+    flat = np.fromiter(chain.from_iterable(rows), np.int64, len(rows) * arity)
+    return flat.reshape(len(rows), arity)
+
+
+class Bindings:
+    """Many assignments of objects to the same variables."""
+
+    def __init__(self, objects: Objects, variables: tuple[str, ...], rows: Indices) -> None:
+        self.objects = objects
+        self.variables = variables
+        self.rows = rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, chosen: Mask | Indices) -> Bindings:
+        return Bindings(self.objects, self.variables, self.rows[chosen])
+
+    def arguments(self, atom: Atom) -> Indices:
+        """The atom's objects under each assignment."""
+        table = np.empty((len(self), len(atom.arguments)), np.int64)
+        for column, term in enumerate(atom.arguments):
+            if term in self.variables:
+                table[:, column] = self.rows[:, self.variables.index(term)]
+            else:
+                table[:, column] = self.objects.index[term]
+        return table
+
+    def extended(self, variable: Variable) -> tuple[Bindings, Indices]:
+        """Each assignment with each value of one more variable, and the one it came from."""
+        members = self.objects.of_type(variable.types)
+        origins = np.repeat(np.arange(len(self)), len(members))
+        rows = np.column_stack([self.rows[origins], np.tile(members, len(self))])
+        return Bindings(self.objects, (*self.variables, variable.name), rows), origins

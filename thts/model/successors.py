@@ -1,0 +1,117 @@
+"""Applying an action: one walk down its effect, which samples each choice or follows a script.
+
+Listing every outcome is running that walk once per script, like an odometer.
+"""
+
+import numpy as np
+
+from thts.compiled.kernels import inline, kernel
+from thts.compiled.machine import Random, copy_words, set_bit, uniform
+from thts.compiled.records import Ints, Record, Words, record, zeros
+from thts.model.applicability import holds
+from thts.model.operators import CHOICE, Operators
+
+OUTCOME_LIMIT = 1 << 16  # the most scripts that are run for one action
+
+
+@record
+class Step(Record):
+    """The last outcome computed, and the room to compute it in."""
+
+    successor: Words
+    probability: float
+    cost: float
+
+    random: Random
+    fired: Ints  # nodes
+    branch: Ints  # [choice met] the position in `children` that was taken
+    branch_end: Ints  # [choice met]
+    scripted: int  # how many of those the next walk must repeat; SAMPLE to draw them all
+
+
+SAMPLE = -1
+
+
+def make_step(operators: Operators, random: Random) -> Step:
+    size = len(operators.kind)
+    return Step(
+        successor=zeros(operators.word_count, np.int64),
+        random=random,
+        fired=zeros(size, np.int32),
+        branch=zeros(size, np.int32),
+        branch_end=zeros(size, np.int32),
+    )
+
+
+@kernel
+def _can_act(operators: Operators, node: int, state: Words) -> bool:
+    """Skipping idle choices keeps them from multiplying the scripts."""
+    if not holds(operators, node, state):
+        return False
+    if operators.change_start[node] < operators.change_start[node + 1] or operators.cost[node]:
+        return True
+    for position in range(operators.child_start[node], operators.child_start[node + 1]):
+        if _can_act(operators, operators.children[position], state):
+            return True
+    return False
+
+
+@inline
+def _draw_branch(operators: Operators, first: int, end: int, random: Random) -> int:
+    left = uniform(random) - operators.probability[operators.children[first]]
+    while left >= 0 and first + 1 < end:
+        first += 1
+        left -= operators.probability[operators.children[first]]
+    return first
+
+
+@kernel
+def apply(operators: Operators, action: int, state: Words, step: Step) -> bool:
+    """Computes one outcome, and tells whether another follows.
+
+    Set `step.scripted` to 0 before the first, or to SAMPLE for a random one.
+    """
+    fired, successor, children = step.fired, step.successor, operators.children
+    copy_words(state, successor)
+    step.probability = 1.0
+    step.cost = 0.0
+    fired[0] = action
+    done, count, choices = 0, 1, 0
+    while done < count:
+        node = fired[done]
+        done += 1
+        step.cost += operators.cost[node]
+        for position in range(operators.change_start[node], operators.change_start[node + 1]):
+            literal = operators.changes[position]
+            successor[literal >> 7] &= ~((literal & 1) << ((literal >> 1) & 63))
+        first, end = operators.child_start[node], operators.child_start[node + 1]
+        if operators.kind[node] == CHOICE:
+            if step.scripted == SAMPLE:
+                step.branch[choices] = _draw_branch(operators, first, end, step.random)
+            elif choices >= step.scripted:
+                step.branch[choices] = first
+                step.branch_end[choices] = end
+            fired[count] = children[step.branch[choices]]
+            step.probability *= operators.probability[fired[count]]
+            count += 1
+            choices += 1
+        else:
+            for position in range(first, end):
+                if _can_act(operators, children[position], state):
+                    fired[count] = children[position]
+                    count += 1
+
+    for index in range(count):  # adds come after every delete
+        node = fired[index]
+        for position in range(operators.change_start[node], operators.change_start[node + 1]):
+            if not operators.changes[position] & 1:
+                set_bit(successor, operators.changes[position] >> 1)
+
+    if step.scripted == SAMPLE:
+        return False
+    while choices and step.branch[choices - 1] + 1 == step.branch_end[choices - 1]:
+        choices -= 1
+    if choices:
+        step.branch[choices - 1] += 1
+    step.scripted = choices
+    return choices > 0

@@ -1,0 +1,201 @@
+"""A ground task, with the states and actions that users handle."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from thts.errors import InputError, suggestion
+from thts.model.applicability import choose_watched_atoms, pack, unpack
+from thts.model.atoms import ALWAYS
+from thts.model.grounding import Grounding
+from thts.model.queries import Queries
+from thts.model.successors import OUTCOME_LIMIT
+from thts.ppddl import make_problem, read_atoms
+from thts.ppddl.lifted import Atom, Problem
+
+_USE_REPLACE = "Use task.replace(init=...) to make a task that starts there."
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    name: str
+    arguments: tuple[str, ...]
+    index: int = field(compare=False, repr=False)  # within the task that made it
+
+    def __str__(self) -> str:
+        return str(Atom(self.name, self.arguments))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class State:
+    """Hashable and immutable. `task.atoms(state)` spells it out."""
+
+    task: Task
+    bits: bytes
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, State) or self.bits != other.bits:
+            return False
+        return self.task is other.task or self.task.atoms(self) == other.task.atoms(other)
+
+    def __hash__(self) -> int:
+        return hash(self.bits)
+
+    def __repr__(self) -> str:
+        return f"State({' '.join(self.task.atoms(self, static=False))})"
+
+
+class Successor(NamedTuple):
+    probability: float
+    state: State
+    cost: float
+
+
+class Task:
+    """Made by `thts.load`, `thts.loads`, `Domain.task` or `Task.replace`, and never changed."""
+
+    def __init__(self, problem: Problem, unit_costs: bool, size_limit: int) -> None:
+        if problem.goal is None:
+            raise InputError(
+                f'The problem "{problem.name}" has no goal, and reward objectives are not supported.'
+            )
+        self.problem = problem
+        self.name = problem.name
+        self.unit_costs = unit_costs
+        self._size_limit = size_limit
+        self.grounding = Grounding(problem, problem.goal, unit_costs, size_limit)
+        self.operators = self.grounding.operators
+        choose_watched_atoms(self.operators, self.grounding.atoms)
+        self.initial_state = self._packed(self.grounding.atoms.initial)
+        self._queries = Queries(self.operators)
+        self._actions: dict[int, Action] = {}
+
+    def __repr__(self) -> str:
+        sizes = f"{self.operators.atom_count} atoms, {self.operators.action_count} actions"
+        return f"<Task {self.name}: {sizes}>"
+
+    def __reduce__(self) -> tuple[type[Task], tuple[Problem, bool, int]]:
+        # The tables hold addresses, so a copy is ground afresh.
+        return Task, (self.problem, self.unit_costs, self._size_limit)
+
+    def replace(
+        self,
+        *,
+        objects: Mapping[str, str] | Iterable[str] | None = None,
+        init: Iterable[str] | None = None,
+        goal: str | Iterable[str] | None = None,
+    ) -> Task:
+        """A task of the same domain. Each part given replaces the old one whole."""
+        problem = make_problem(
+            self.problem.domain, objects=objects, init=init, goal=goal, base=self.problem
+        )
+        return Task(problem, self.unit_costs, self._size_limit)
+
+    def state(self, atoms: Iterable[str]) -> State:
+        """The state in which just these atoms are true. Static ones may all be left out."""
+        known = self.grounding.atoms
+        bits = np.zeros(known.count, bool)
+        static: set[Atom] = set()
+        for atom in read_atoms(self.problem, atoms):
+            number = known.number.get(atom)
+            if number == ALWAYS:
+                static.add(atom)
+            elif number is not None:
+                bits[number] = True
+            elif atom.name in known.first:
+                raise InputError(f"{atom} is unreachable from the initial state. {_USE_REPLACE}")
+            else:
+                raise InputError(f"{atom} is static, and false in this task. {_USE_REPLACE}")
+        listed = {atom.name for atom in static}
+        for atom in self._static_atoms if listed else ():
+            if atom.name in listed and atom not in static:
+                raise InputError(
+                    f"{atom} is static and true in this task, but missing. "
+                    f'List every "{atom.name}" atom or none. {_USE_REPLACE}'
+                )
+        return self._packed(bits)
+
+    def atoms(self, state: State, *, static: bool = True) -> list[str]:
+        """The atoms true in a state."""
+        fluent = self.grounding.atoms.fluent
+        numbers = np.flatnonzero(unpack(np.frombuffer(self.bits_of(state), np.int64))).tolist()
+        true = [fluent[number] for number in numbers]
+        return [str(atom) for atom in (true + self._static_atoms if static else true)]
+
+    def is_goal(self, state: State) -> bool:
+        return self._queries.holds(self.operators.goal, self.bits_of(state))
+
+    def applicable(self, state: State) -> list[Action]:
+        """In order of name and arguments. A goal has none: it is terminal."""
+        if self.is_goal(state):
+            return []
+        return [self.action_at(index) for index in self._queries.applicable(self.bits_of(state))]
+
+    def successors(self, state: State, action: Action | str) -> list[Successor]:
+        """Every outcome of an applicable action."""
+        bits = self.bits_of(state)
+        outcomes = self._queries.outcomes(self._applicable_index(action, bits), bits)
+        if outcomes is None:
+            raise InputError(
+                f"{action} has more than {OUTCOME_LIMIT:,} outcomes. Draw one with task.sample."
+            )
+        return [Successor(p, State(self, after), cost) for (after, cost), p in outcomes.items()]
+
+    def sample(self, state: State, action: Action | str, rng: random.Random) -> tuple[State, float]:
+        """One random successor, with its cost. It always takes one draw from `rng`."""
+        bits = self.bits_of(state)
+        index = self._applicable_index(action, bits)
+        after, cost = self._queries.sample(index, bits, int(rng.random() * 2**53))
+        return State(self, after), cost
+
+    def action(self, text: str) -> Action:
+        """The action written as, say, "(pick-up b1 b2)"."""
+        name, *arguments = text.lower().strip().removeprefix("(").removesuffix(")").split() or [""]
+        key = str(Atom(name, tuple(arguments)))
+        if key not in self._action_indices:
+            hint = suggestion(key, self._action_indices)
+            raise InputError(f"{text} is not an action that can occur in this task.{hint}")
+        return self.action_at(self._action_indices[key])
+
+    def action_at(self, index: int) -> Action:
+        if index not in self._actions:
+            grounding = self.grounding
+            schema = int(grounding.first_action.searchsorted(index, "right")) - 1
+            row = grounding.actions[schema].rows[index - grounding.first_action[schema]]
+            arguments = grounding.objects.named(row.tolist())
+            self._actions[index] = Action(grounding.schemas[schema].name, arguments, index)
+        return self._actions[index]
+
+    def bits_of(self, state: State) -> bytes:
+        """A state's packed form. One from another task is translated by its atoms' names."""
+        if not isinstance(state, State):
+            raise InputError(
+                f"Expected a state, not {type(state).__name__}. Make one with task.state([...])."
+            )
+        return state.bits if state.task is self else self.state(state.task.atoms(state)).bits
+
+    def _applicable_index(self, action: Action | str, bits: bytes) -> int:
+        if not isinstance(action, Action) or self._actions.get(action.index) is not action:
+            action = self.action(str(action))
+        if self._queries.holds(self.operators.goal, bits):
+            raise InputError(f"{action} is not applicable: the state is a goal, which is terminal.")
+        if not self._queries.holds(action.index, bits):
+            raise InputError(f"{action} is not applicable in this state.")
+        return action.index
+
+    def _packed(self, bits: np.ndarray) -> State:
+        return State(self, pack(bits, self.operators.word_count).tobytes())
+
+    @cached_property
+    def _static_atoms(self) -> list[Atom]:
+        return [atom for atom, number in self.grounding.atoms.number.items() if number == ALWAYS]
+
+    @cached_property
+    def _action_indices(self) -> dict[str, int]:
+        return {str(self.action_at(index)): index for index in range(self.operators.action_count)}

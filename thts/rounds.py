@@ -1,0 +1,48 @@
+"""Playing rounds: the planner decides, and the task's own probabilities say what happens."""
+
+import random
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from thts.errors import checked_seed
+from thts.model.task import State
+from thts.search.decision import Decision
+from thts.search.planner import Planner
+
+STEP_LIMIT = 10_000
+
+
+class Round(NamedTuple):
+    ending: Literal["goal", "dead end", "step limit"]
+    cost: float
+    steps: int
+    seconds: float  # spent deciding
+
+    @property
+    def goal(self) -> bool:
+        return self.ending == "goal"
+
+
+def play(
+    planner: Planner,
+    *,
+    seed: int | None = None,
+    step_limit: int = STEP_LIMIT,
+    on_decision: Callable[[State, Decision], object] | None = None,
+) -> Round:
+    """One round from the initial state. `seed` is the environment's, not the planner's."""
+    task, rng = planner.task, random.Random(checked_seed(seed))
+    state, cost, steps, seconds = task.initial_state, 0.0, 0, 0.0
+    while not task.is_goal(state):
+        if steps >= step_limit:
+            return Round("step limit", cost, steps, seconds)
+        decision = planner.decide(state)
+        seconds += decision.seconds
+        if on_decision:
+            on_decision(state, decision)
+        if decision.dead_end or decision.action is None:
+            return Round("dead end", cost, steps, seconds)
+        state, step_cost = task.sample(state, decision.action, rng)
+        cost += step_cost
+        steps += 1
+    return Round("goal", cost, steps, seconds)

@@ -1,0 +1,1 @@
+"""Trial-based heuristic tree search: the graph, the trial loop, its ingredients and the presets."""

@@ -1,0 +1,108 @@
+"""Puts a search together from a task, its settings and a prior."""
+
+import typing
+
+import numpy as np
+
+from thts.compiled.entries import PlugIn
+from thts.compiled.machine import Random
+from thts.compiled.records import Rows, zeros
+from thts.errors import InputError
+from thts.heuristics.estimator import estimate, heuristic_entry
+from thts.heuristics.forgetting import find_readers, forget
+from thts.heuristics.relaxation import LANES, make_batch, relax
+from thts.model.successors import make_step
+from thts.model.task import Task
+from thts.search.context import (
+    PATH_LIMIT,
+    Counts,
+    Option,
+    PriorRequest,
+    Recipe,
+    Search,
+    Sweep,
+    Trial,
+)
+from thts.search.graph import Graph, make_graph
+from thts.search.prior import BatchPrior, CompiledPrior
+from thts.search.settings import Settings
+from thts.search.values import UNBOUNDED
+
+MEGABYTE = 10**6
+_GRAPH_SHARE = 0.85  # of the memory cap; the rest is for the copy made when the graph is full
+
+
+def assemble(
+    task: Task, settings: Settings, prior: CompiledPrior | BatchPrior | None, seed: int | None
+) -> Search:
+    operators = task.operators
+    # The environment's generator may well be given the same seed, and must not be ours.
+    random = Random(np.random.SeedSequence(seed, spawn_key=(1,)).generate_state(1, np.uint64)[0])
+    relaxation = relax(task.grounding)
+    graph = fresh_graph(task, settings)
+    width = prior.batch_size if isinstance(prior, BatchPrior) else 1
+    search = Search(
+        operators=operators,
+        graph=graph,
+        recipe=_recipe(task, settings),
+        random=random,
+        counts=Counts(),
+        root_state=zeros(operators.word_count, np.int64),
+        heuristic=PlugIn.of(heuristic_entry(settings.heuristic), relaxation),
+        batch=make_batch(operators.word_count),
+        batch_states=zeros(LANES, np.int32),
+        prior=prior.plug_in if isinstance(prior, CompiledPrior) else PlugIn(),
+        has_prior=prior is not None,
+        request=PriorRequest(),
+        waiting=zeros(width, np.int32),
+        trials=_trials(width, operators.word_count),
+        sweep=Sweep(
+            heap=zeros(len(graph.nodes), np.int32), heap_key=zeros(len(graph.nodes), np.float64)
+        ),
+        work_per_batch=20 + (len(relaxation.needs) + len(relaxation.gains)) // 2,
+        work_per_prior=prior.work if prior else 0,
+        step=make_step(operators, random),
+        actions=zeros(operators.action_count, np.int32),
+        options=Rows(Option, operators.action_count),
+    )
+    if settings.forgetting != "never":
+        search.forgetter = PlugIn.of(forget, find_readers(operators, relaxation))
+    return search
+
+
+def fresh_graph(task: Task, settings: Settings) -> Graph:
+    byte_limit = int(settings.memory * MEGABYTE * _GRAPH_SHARE)
+    try:
+        return make_graph(task.operators, byte_limit, 2 if settings.backup == "bellman" else 1)
+    except OSError as error:
+        raise InputError(
+            f"Cannot reserve address space for memory={settings.memory:g} MB ({error.strerror}). "
+            "Lower that setting."
+        ) from None
+
+
+def _recipe(task: Task, settings: Settings) -> Recipe:
+    recipe = Recipe()
+    for name, field in Settings.model_fields.items():
+        if name in Recipe.numba_type.fields:
+            choices, value = typing.get_args(field.annotation), getattr(settings, name)
+            setattr(recipe, name, choices.index(value) if choices else value)
+    recipe.final_penalty = settings.dead_end_penalty or UNBOUNDED
+    recipe.penalty = settings.dead_end_penalty or _modest_penalty(task, settings)
+    return recipe
+
+
+def _modest_penalty(task: Task, settings: Settings) -> float:
+    """A first penalty that is far above the way to the goal. Larger ones steer worse."""
+    (distance,) = estimate(task, [task.initial_state], settings.heuristic)
+    dearest = float(task.operators.cost.max()) or 1.0
+    return max(500 * dearest, 5 * distance if distance < np.inf else 0)
+
+
+def _trials(count: int, word_count: int) -> Rows[Trial]:
+    trials = Rows(Trial, count)
+    paths, states = zeros((count, PATH_LIMIT), np.int32), zeros((count, word_count), np.int64)
+    trials.owned = paths, states
+    for index in range(count):
+        trials[index].path, trials[index].state = paths[index], states[index]
+    return trials

@@ -1,0 +1,82 @@
+"""Backing up along a trial's path. N counts visits, and only what has been visited takes part.
+
+Monte-Carlo       Q = sum N(s') (c + V(s')) / N(s,a)          V = sum N(s,a) Q / N(s)
+Min-Monte-Carlo   the same Q                                  V = min Q
+Partial Bellman   Q = sum P(s') (c + V(s')) / sum P(s')       V = min Q
+Bellman           see `bellman`
+
+Initialised Q values count in the minimum from the start. V is never above the penalty.
+"""
+
+from thts.compiled.kernels import inline, kernel
+from thts.search.bellman import update_node
+from thts.search.context import Search, Trial
+from thts.search.graph import Edge, Graph
+from thts.search.ingredients import AMONG_UNSOLVED, BELLMAN, MONTE_CARLO, PARTIAL_BELLMAN
+from thts.search.states import NONE
+from thts.search.values import GIVE_UP, after_step, capped, mean, plus, score
+
+
+@inline
+def _back_up_edge(search: Search, edge: Edge) -> None:
+    graph = search.graph
+    total, seen, solved = GIVE_UP, 0.0, True
+    for index in range(edge.first_outcome, edge.outcome_end):
+        outcome = graph.outcomes[index]
+        if outcome.visits:
+            known = search.recipe.backup == PARTIAL_BELLMAN
+            weight = outcome.probability if known else outcome.visits
+            following = graph.optimistic[outcome.node].value
+            total = plus(total, weight, after_step(following, outcome.cost))
+            seen += weight
+    edge.q = mean(total, seen)
+    if search.recipe.outcome_selection == AMONG_UNSOLVED:
+        for index in range(edge.first_outcome, edge.outcome_end):
+            outcome = graph.outcomes[index]
+            solved &= outcome.visits > 0 and graph.nodes[outcome.node].solved
+        edge.solved = solved
+
+
+@inline
+def _back_up_node(search: Search, index: int) -> None:
+    graph, recipe = search.graph, search.recipe
+    node = graph.nodes[index]
+    total, visits, best, lowest, solved = GIVE_UP, 0, NONE, 0.0, True
+    for position in range(node.first_edge, node.edge_end):
+        edge = graph.edges[position]
+        solved &= edge.solved
+        if edge.visits or recipe.initialise:
+            cost = score(edge.q, recipe.penalty)
+            if best == NONE or cost < lowest:
+                best, lowest = position, cost
+            if recipe.backup == MONTE_CARLO:
+                total = plus(total, edge.visits, edge.q)
+                visits += edge.visits
+    value = mean(total, visits) if visits else graph.edges[best].q
+    graph.optimistic[index].value = capped(value, recipe.penalty)
+    node.greedy, node.solved = best, solved
+
+
+@inline
+def release(graph: Graph, trial: Trial, depth: int) -> Edge:
+    """Takes the trial off the edge at one depth of its path."""
+    edge = graph.edges[graph.outcomes[trial.path[depth]].edge]
+    edge.in_flight -= 1
+    return edge
+
+
+@kernel
+def back_up(search: Search, trial: Trial) -> None:
+    graph = search.graph
+    graph.nodes[trial.node].visits += 1
+    for depth in range(trial.depth - 1, -1, -1):
+        edge = release(graph, trial, depth)
+        graph.outcomes[trial.path[depth]].visits += 1
+        edge.visits += 1
+        graph.nodes[edge.node].visits += 1
+        if search.recipe.backup != BELLMAN:
+            _back_up_edge(search, edge)
+            _back_up_node(search, edge.node)
+            search.work += 8
+        elif not graph.nodes[edge.node].solved:
+            update_node(search, edge.node)

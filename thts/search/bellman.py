@@ -1,0 +1,73 @@
+"""Full Bellman backups on either bound of a graph whose outcomes all have nodes.
+
+Q(s,a) = sum of P(s'|s,a) (c + V(s')), solved for V(s) where an outcome leads back to s.
+V(s) is the best Q, or giving up.
+"""
+
+from thts.compiled.kernels import inline, kernel
+from thts.compiled.records import Rows
+from thts.search.context import Search
+from thts.search.graph import Bound, Graph
+from thts.search.states import NONE
+from thts.search.values import GIVE_UP, Value, after_step, is_better, mean, plus
+
+
+@inline
+def q_value(graph: Graph, bounds: Rows[Bound], index: int) -> Value:
+    edge = graph.edges[index]
+    total, leaving = GIVE_UP, 0.0
+    for position in range(edge.first_outcome, edge.outcome_end):
+        outcome = graph.outcomes[position]
+        following = GIVE_UP
+        if outcome.node != edge.node:
+            following = bounds[outcome.node].value
+            leaving += outcome.probability
+        total = plus(total, outcome.probability, after_step(following, outcome.cost))
+    return mean(total, leaving) if leaving else total
+
+
+@kernel
+def update_bound(search: Search, bounds: Rows[Bound], index: int) -> None:
+    """The edge in force is replaced only by a better one, so equal edges never form a loop."""
+    graph, penalty = search.graph, search.recipe.penalty
+    node, bound = graph.nodes[index], bounds[index]
+    held = bound.edge
+    best = q_value(graph, bounds, held) if held != NONE else GIVE_UP
+    if is_better(GIVE_UP, best, penalty):
+        best, bound.edge = GIVE_UP, NONE
+    for edge in range(node.first_edge, node.edge_end):
+        if edge != held:
+            q = q_value(graph, bounds, edge)
+            if is_better(q, best, penalty):
+                best, bound.edge = q, edge
+    bound.value = best
+    search.work += 2 * (node.edge_end - node.first_edge)
+
+
+@inline
+def leads_to_solved(graph: Graph, index: int) -> bool:
+    edge = graph.edges[index]
+    for position in range(edge.first_outcome, edge.outcome_end):
+        following = graph.outcomes[position].node
+        if following != edge.node and not graph.nodes[following].solved:
+            return False
+    return True
+
+
+@kernel
+def label(search: Search, index: int) -> None:
+    """A node is solved once its bounds meet."""
+    graph = search.graph
+    node, hoped, held = graph.nodes[index], graph.optimistic[index], graph.pessimistic[index]
+    node.greedy = hoped.edge
+    apart = is_better(hoped.value, held.value, search.recipe.penalty)
+    node.solved = not apart or (hoped.edge != NONE and leads_to_solved(graph, hoped.edge))
+    if node.solved:
+        hoped.value, hoped.edge = held.value, held.edge
+
+
+@kernel
+def update_node(search: Search, index: int) -> None:
+    update_bound(search, search.graph.optimistic, index)
+    update_bound(search, search.graph.pessimistic, index)
+    label(search, index)

@@ -1,0 +1,155 @@
+"""Everything that a running search holds, so that it can stop anywhere and resume."""
+
+from thts.compiled.entries import PlugIn
+from thts.compiled.kernels import inline
+from thts.compiled.machine import Random, now
+from thts.compiled.records import Floats, Int32, Ints, Record, Rows, Singles, Words, record
+from thts.heuristics.relaxation import Batch
+from thts.model.operators import Operators
+from thts.model.successors import Step
+from thts.search.graph import Graph
+from thts.search.values import Value
+
+# Why a kernel returns.
+DONE, PAUSED, NEEDS_PRIOR, OUT_OF_MEMORY, TOO_MANY_OUTCOMES = range(5)
+
+PATH_LIMIT = 1 << 15  # a trial this deep ends where it is
+
+
+@record
+class Recipe(Record):
+    """The ingredients and constants, named as in `Settings`."""
+
+    action_selection: int
+    outcome_selection: int
+    simulation: int
+    other_simulation: int
+    other_share: float
+    backup: int
+    recommendation: int
+    forgetting: int
+    initialise: bool
+    grow: bool
+    merge: bool
+    trial_length: int
+    exploration: float
+    influence: float
+    prior_share: float
+    penalty: float  # the one in force
+    final_penalty: float  # what it is raised towards as values converge
+
+
+@record
+class Trial(Record):
+    phase: int
+    number: int
+    node: int  # where it is
+    depth: int
+    path: Ints  # the outcomes taken
+    steps_left: int  # counted from the first expansion; -1 before it
+    follows_prior: bool
+    state: Words  # where its simulation is
+    spent: Value  # in its simulation
+    simulation: int  # the function drawn for the next step
+
+
+@record
+class Sweep(Record):
+    phase: int
+    whole: bool  # over every node, not only those below the root
+    next_start: int
+    first_order: int  # nodes found by this sweep have at least this
+    order: int
+    depth: int  # of the path being searched
+    height: int  # of the stack of nodes without a component
+    bottom: int  # where the component being solved starts on that stack
+    cursor: int
+    heap: Ints
+    heap_key: Floats
+    heap_size: int
+    started: int  # `work` when it began
+    due: int  # `work` at which the next begins
+
+
+@record
+class PriorRequest(Record):
+    """What a compiled prior is asked: to fill in `probabilities`, one for each action."""
+
+    state: Words
+    actions: Ints
+    probabilities: Singles
+
+
+@record
+class Option(Record):
+    """An action of the root, as reported."""
+
+    optimistic: Value
+    pessimistic: Value
+    prior: float
+    action: Int32
+    visits: Int32
+
+
+@record
+class Counts(Record):
+    trials: int
+    expansions: int
+    expanded_states: int  # distinct ones
+    evaluations: int  # of the heuristic
+    prior_evaluations: int
+
+
+@record
+class Search(Record):
+    operators: Operators
+    graph: Graph
+    recipe: Recipe
+    random: Random
+    counts: Counts
+    root: int
+    root_state: Words
+
+    heuristic: PlugIn
+    forgetter: PlugIn
+    batch: Batch
+    batch_states: Ints  # [lane]
+    merged_by_forgetting: int
+
+    prior: PlugIn  # empty if the prior is answered from Python, or there is none
+    has_prior: bool
+    request: PriorRequest
+    waiting: Ints  # the states whose priors Python must supply
+    waiting_count: int
+
+    trials: Rows[Trial]
+    turn: int  # the trial being advanced
+    trials_left: int  # to start
+    sweep: Sweep
+
+    # Work is counted, never timed, so that runs repeat. One unit is about one outcome's backup.
+    work: int
+    work_per_batch: int
+    work_per_prior: int
+    work_following_prior: int
+    prior_finished: bool  # a trial has followed the prior to its end
+    pause_at: float
+    next_clock_check: int
+
+    step: Step
+    actions: Ints  # room for the applicable ones
+
+    options: Rows[Option]
+    option_count: int
+    recommended: int  # action, or -1
+
+
+_WORK_BETWEEN_CLOCK_CHECKS = 2000
+
+
+@inline
+def should_pause(search: Search) -> bool:
+    if search.work < search.next_clock_check:
+        return False
+    search.next_clock_check = search.work + _WORK_BETWEEN_CLOCK_CHECKS
+    return now() >= search.pause_at

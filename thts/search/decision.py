@@ -1,0 +1,56 @@
+"""What the planner answers."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from thts.model.task import Action, Task
+from thts.search.context import Option
+from thts.search.values import score
+
+
+class ActionValue(NamedTuple):
+    action: Action
+    q: float  # expected cost, with the dead-end penalty if one is stated
+    goal_probability: float  # hoped for: unexplored states count as won
+    guaranteed_goal_probability: float  # unexplored states count as lost
+    visits: int
+    prior: float  # 0 if the prior was not asked
+
+
+@dataclass(frozen=True)
+class Decision:
+    action: Action | None  # None only in a goal, or with nothing applicable
+    guaranteed_goal_probability: float  # of a policy that the planner holds
+    converged: bool  # more search would change nothing
+    optimal: bool  # proved, which takes an admissible heuristic
+    dead_end: bool  # proved: there is no way to the goal
+    trials: int
+    seconds: float
+    _task: Task = field(repr=False)
+    _penalty: float = field(repr=False)
+    _options: bytes = field(repr=False)
+
+    @cached_property
+    def options(self) -> list[ActionValue]:
+        """The applicable actions, in order of name."""
+        rows = Option * (len(self._options) // Option.numba_type.size)
+        return [
+            ActionValue(
+                self._task.action_at(row.action),
+                score(row.optimistic, self._penalty),
+                row.optimistic.goal_probability,
+                row.pessimistic.goal_probability,
+                row.visits,
+                row.prior,
+            )
+            for row in sorted(rows.from_buffer_copy(self._options), key=lambda row: row.action)
+        ]
+
+    @property
+    def q_values(self) -> dict[Action, float]:
+        return {option.action: option.q for option in self.options}
+
+    @property
+    def visits(self) -> dict[Action, int]:
+        return {option.action: option.visits for option in self.options}

@@ -1,0 +1,124 @@
+"""Asking the heuristic and the prior about states. Each state is evaluated once."""
+
+import math
+
+from thts.compiled.entries import call
+from thts.compiled.kernels import inline, kernel
+from thts.compiled.machine import copy_words
+from thts.compiled.records import window
+from thts.heuristics.relaxation import LANES
+from thts.model.applicability import holds, list_applicable
+from thts.search.context import Search
+from thts.search.graph import Node
+from thts.search.ingredients import FORGET_WHERE_IT_PAYS, NEVER_FORGET
+from thts.search.states import NONE, intern, words_of
+from thts.search.values import GIVE_UP, Value, capped
+
+_PROBATION = 2000  # evaluations, on top of some for each atom, before forgetting must have paid
+_PAYING_SHARE = 0.2  # of evaluated states that turn out to be known already
+
+
+@kernel
+def flush_estimates(search: Search) -> None:
+    batch, states, recipe = search.batch, search.graph.states, search.recipe
+    if batch.count == 0:
+        return
+    call(search.heuristic, batch)
+    search.counts.evaluations += batch.count
+    search.work += search.work_per_batch
+    for lane in range(batch.count):
+        states.rows[search.batch_states[lane]].heuristic = batch.values[lane]
+    if recipe.forgetting != NEVER_FORGET:
+        call(search.forgetter, batch)
+        for lane in range(batch.count):
+            if batch.values[lane] < math.inf:
+                words = window(batch.states, lane * states.word_count, states.word_count)
+                key = intern(states, words)
+                states.rows[search.batch_states[lane]].key = key
+                search.merged_by_forgetting += states.rows[key].node != NONE
+        judged = search.counts.evaluations - _PROBATION - 10 * search.operators.atom_count
+        unpaid = search.merged_by_forgetting < _PAYING_SHARE * judged
+        if unpaid and recipe.forgetting == FORGET_WHERE_IT_PAYS:
+            recipe.forgetting = NEVER_FORGET
+    batch.count = 0
+
+
+@kernel
+def queue_estimate(search: Search, state: int) -> None:
+    """The state's estimate will be there after `flush_estimates`."""
+    batch, states = search.batch, search.graph.states
+    row = states.rows[state]
+    if row.key != NONE:
+        return
+    row.key = state
+    words = words_of(states, state)
+    row.is_goal = holds(search.operators, search.operators.goal, words)
+    if not row.is_goal:
+        copy_words(words, window(batch.states, batch.count * len(words), len(words)))
+        search.batch_states[batch.count] = state
+        batch.count += 1
+        if batch.count == LANES:
+            flush_estimates(search)
+
+
+@inline
+def estimate_of(search: Search, state: int) -> Value:
+    """What an evaluated state is worth before any search."""
+    heuristic = search.graph.states.rows[state].heuristic
+    if heuristic == math.inf:
+        return GIVE_UP
+    return capped(Value(1.0, heuristic, 0.0), search.recipe.penalty)
+
+
+@kernel
+def evaluate(search: Search, state: int) -> Value:
+    queue_estimate(search, state)
+    flush_estimates(search)
+    return estimate_of(search, state)
+
+
+@kernel
+def ensure_prior(search: Search, state: int) -> bool:
+    """False if the caller must wait until Python has answered."""
+    states = search.graph.states
+    row = states.rows[state]
+    if row.first_preference != NONE:
+        return row.has_prior
+    words, first = words_of(states, state), states.preference_count
+    room = window(states.preferred_action, first, search.operators.action_count)
+    count = list_applicable(search.operators, words, room)
+    row.first_preference, row.preference_count = first, count
+    states.preference_count += count
+    if count <= 1:
+        states.preference[first] = 1.0
+    else:
+        search.counts.prior_evaluations += 1
+        search.work += search.work_per_prior
+        if not search.prior.function:
+            search.waiting[search.waiting_count] = state
+            search.waiting_count += 1
+            return False
+        request = search.request
+        request.state = words
+        request.actions = window(room, 0, count)
+        request.probabilities = window(states.preference, first, count)
+        call(search.prior, request)
+    row.has_prior = True
+    return True
+
+
+@kernel
+def ensure_edge_priors(search: Search, node: Node) -> bool:
+    if node.has_prior:
+        return True
+    if not ensure_prior(search, node.state):
+        return False
+    states = search.graph.states
+    position = states.rows[node.state].first_preference
+    for index in range(node.first_edge, node.edge_end):
+        edge = search.graph.edges[index]
+        while states.preferred_action[position] != edge.action:  # idle actions may have no edge
+            position += 1
+        edge.prior = states.preference[position]
+    node.has_prior = True
+    return True

@@ -1,0 +1,140 @@
+"""Finding or making the node of a state, and giving a node its edges and outcomes.
+
+With initialisation, each new Q(s,a) = c + sum of P(s'|s,a) h(s').
+"""
+
+import math
+
+from thts.compiled.kernels import inline, kernel
+from thts.model.applicability import list_applicable
+from thts.model.successors import OUTCOME_LIMIT, apply
+from thts.search.context import DONE, OUT_OF_MEMORY, TOO_MANY_OUTCOMES, Search
+from thts.search.evaluation import estimate_of, evaluate, flush_estimates, queue_estimate
+from thts.search.graph import Edge, Graph, is_full, link_outcome
+from thts.search.ingredients import BELLMAN
+from thts.search.states import NONE, intern, words_of
+from thts.search.values import ARRIVED, GIVE_UP, after_step, plus
+
+_WORK_PER_OUTCOME = 20
+
+
+@kernel
+def reset_tip(search: Search, index: int) -> None:
+    graph = search.graph
+    node = graph.nodes[index]
+    row = graph.states.rows[node.state]
+    graph.optimistic[index].value = estimate_of(search, node.state)
+    node.solved = row.is_goal or row.heuristic == math.inf
+    if row.is_goal and search.recipe.backup == BELLMAN:
+        graph.pessimistic[index].value = ARRIVED
+
+
+@kernel
+def node_for(search: Search, state: int) -> int:
+    """A tree makes a new node each time. A graph has one for all the states of one key."""
+    graph = search.graph
+    if graph.states.rows[state].key == NONE:
+        evaluate(search, state)
+    key = graph.states.rows[graph.states.rows[state].key]
+    if key.node != NONE:
+        return key.node
+    index = graph.node_count
+    graph.node_count += 1
+    graph.nodes[index].state = state
+    reset_tip(search, index)
+    if search.recipe.merge:
+        key.node = index
+    return index
+
+
+@inline
+def _add_outcome(graph: Graph, edge: int, state: int, probability: float, cost: float) -> None:
+    """Outcomes that reach one state become one, at their mean cost."""
+    for index in range(graph.edges[edge].first_outcome, graph.outcome_count):
+        same = graph.outcomes[index]
+        if same.state == state:
+            same.probability += probability
+            same.cost += (cost - same.cost) * probability / same.probability
+            return
+    outcome = graph.outcomes[graph.outcome_count]
+    outcome.state, outcome.edge = state, edge
+    outcome.probability, outcome.cost = probability, cost
+    graph.outcome_count += 1
+
+
+@inline
+def _add_edge(search: Search, node: int, action: int) -> int:
+    graph, step = search.graph, search.step
+    words = words_of(graph.states, graph.nodes[node].state)
+    edge = graph.edges[graph.edge_count]
+    edge.action, edge.node, edge.first_outcome = action, node, graph.outcome_count
+    step.scripted = 0
+    for _ in range(OUTCOME_LIMIT):
+        if is_full(graph):
+            return OUT_OF_MEMORY
+        more = apply(search.operators, action, words, step)
+        state = intern(graph.states, step.successor)
+        _add_outcome(graph, graph.edge_count, state, step.probability, step.cost)
+        search.work += _WORK_PER_OUTCOME
+        if not more:
+            edge.outcome_end = graph.outcome_count
+            graph.edge_count += 1
+            return DONE
+    search.recommended = action  # for the message
+    return TOO_MANY_OUTCOMES
+
+
+@inline
+def _changes_nothing(graph: Graph, edge: Edge, state: int) -> bool:
+    only = edge.outcome_end == edge.first_outcome + 1
+    return only and graph.outcomes[edge.first_outcome].state == state
+
+
+@inline
+def _initialise(search: Search, edge: Edge) -> None:
+    edge.q = GIVE_UP
+    for index in range(edge.first_outcome, edge.outcome_end):
+        outcome = search.graph.outcomes[index]
+        estimate = after_step(estimate_of(search, outcome.state), outcome.cost)
+        edge.q = plus(edge.q, outcome.probability, estimate)
+        if search.recipe.backup == BELLMAN:
+            link_outcome(search.graph, index, node_for(search, outcome.state))
+
+
+@kernel
+def expand(search: Search, index: int) -> int:
+    """If it cannot finish, the node is left as it was."""
+    graph, recipe = search.graph, search.recipe
+    node = graph.nodes[index]
+    row = graph.states.rows[node.state]
+    first_edge, first_outcome = graph.edge_count, graph.outcome_count
+    words = words_of(graph.states, node.state)
+    has_idle_edge = False
+    for position in range(list_applicable(search.operators, words, search.actions)):
+        status = _add_edge(search, index, search.actions[position])
+        if status != DONE:
+            graph.edge_count, graph.outcome_count = first_edge, first_outcome
+            return status
+        edge = graph.edges[graph.edge_count - 1]
+        if recipe.merge and _changes_nothing(graph, edge, node.state):
+            if has_idle_edge:
+                graph.edge_count, graph.outcome_count = graph.edge_count - 1, edge.first_outcome
+            has_idle_edge = True
+    node.first_edge, node.edge_end = first_edge, graph.edge_count
+    search.counts.expansions += 1
+    search.counts.expanded_states += not row.was_expanded
+    row.was_expanded = True
+
+    if node.first_edge == node.edge_end:
+        row.heuristic = math.inf
+        reset_tip(search, index)
+    elif recipe.initialise:
+        for outcome in range(first_outcome, graph.outcome_count):
+            queue_estimate(search, graph.outcomes[outcome].state)
+        flush_estimates(search)
+        for position in range(first_edge, graph.edge_count):
+            _initialise(search, graph.edges[position])
+    else:
+        for position in range(first_edge, graph.edge_count):
+            graph.edges[position].q = graph.optimistic[index].value
+    return DONE

@@ -1,0 +1,127 @@
+"""The search graph: decision nodes, their edges (chance nodes) and each edge's outcomes.
+
+Every pool is reserved at full size and filled from the front, so nothing ever moves. Memory is
+reclaimed by copying what is still needed to a fresh graph; see `collection`.
+"""
+
+import numpy as np
+
+from thts.compiled.kernels import inline
+from thts.compiled.records import Float32, Int32, Ints, Record, Rows, record, zeros
+from thts.model.operators import Operators
+from thts.search.states import PREFERENCE_BYTES, States, make_states, state_bytes
+from thts.search.values import Value
+
+
+@record
+class Node(Record):
+    state: Int32
+    first_edge: Int32  # NONE until expanded
+    edge_end: Int32
+    visits: Int32
+    greedy: Int32  # the best edge at the last backup; it outlives a sweep's reset
+    first_parent: Int32  # the outcomes that lead here, linked by `next_parent`
+    trial: Int32  # the last trial that passed, to notice cycles
+    order: Int32  # for sweeps: when it was found
+    low: Int32  # for sweeps: the earliest order it reaches, then its place in the heap
+    component: Int32  # for sweeps
+    solved: bool
+    has_prior: bool  # its edges carry the prior's probabilities
+    was_root: bool
+
+
+@record
+class Bound(Record):
+    value: Value
+    edge: Int32  # the one that gives the value; NONE at tips and for giving up
+
+
+@record
+class Edge(Record):
+    q: Value  # at the last backup through it; Bellman backups compute it afresh instead
+    action: Int32
+    node: Int32
+    first_outcome: Int32
+    outcome_end: Int32
+    visits: Int32
+    in_flight: Int32  # trials below it that are not backed up yet
+    prior: Float32
+    solved: bool
+
+
+@record
+class Outcome(Record):
+    probability: float
+    cost: float
+    state: Int32
+    node: Int32  # in a tree, NONE until a trial goes there
+    edge: Int32
+    next_parent: Int32
+    visits: Int32
+
+
+@record
+class Graph(Record):
+    states: States
+    node_count: int
+    nodes: Rows[Node]
+    optimistic: Rows[Bound]  # [node] tips are worth their estimates; this steers
+    pessimistic: Rows[Bound]  # [node] tips are lost; this is the value of a policy that we hold
+    edge_count: int
+    edges: Rows[Edge]
+    outcome_count: int
+    outcomes: Rows[Outcome]
+    stack: Ints  # room for a sweep or a collection, an entry for each node
+    path: Ints
+
+    bytes_per_state: int
+    bytes_per_node: int
+    byte_limit: int
+
+
+_EDGE_BYTES = Edge.numba_type.size
+_OUTCOME_BYTES = Outcome.numba_type.size
+
+
+def make_graph(operators: Operators, byte_limit: int, bounds_per_node: int) -> Graph:
+    # Expansions stop at the limit, but the nodes of the last one's outcomes come on top.
+    outcomes = byte_limit // _OUTCOME_BYTES + 16
+    return Graph(
+        states=make_states(operators.word_count, 2 * byte_limit, operators.action_count),
+        node_count=1,
+        nodes=Rows(Node, outcomes),
+        optimistic=Rows(Bound, outcomes),
+        pessimistic=Rows(Bound, outcomes),
+        edge_count=1,
+        edges=Rows(Edge, byte_limit // _EDGE_BYTES + 16),
+        outcome_count=1,
+        outcomes=Rows(Outcome, outcomes),
+        stack=zeros(outcomes, np.int32),
+        path=zeros(2 * outcomes, np.int32),
+        bytes_per_state=state_bytes(operators.word_count),
+        bytes_per_node=Node.numba_type.size + bounds_per_node * Bound.numba_type.size + 4,
+        byte_limit=byte_limit,
+    )
+
+
+@inline
+def used_bytes(graph: Graph) -> int:
+    return (
+        graph.states.count * graph.bytes_per_state
+        + graph.states.preference_count * PREFERENCE_BYTES
+        + graph.node_count * graph.bytes_per_node
+        + graph.edge_count * _EDGE_BYTES
+        + graph.outcome_count * _OUTCOME_BYTES
+    )
+
+
+@inline
+def is_full(graph: Graph) -> bool:
+    return used_bytes(graph) >= graph.byte_limit
+
+
+@inline
+def link_outcome(graph: Graph, outcome: int, node: int) -> None:
+    graph.outcomes[outcome].node = node
+    graph.outcomes[outcome].next_parent = graph.nodes[node].first_parent
+    graph.nodes[node].first_parent = outcome

@@ -1,0 +1,21 @@
+"""The choices for each ingredient: a name for settings, and its position for the kernel."""
+
+from typing import Literal
+
+ActionSelection = Literal["ucb1", "simple-asnet", "ranked-asnet", "greedy"]
+UCB1, SIMPLE_ASNET, RANKED_ASNET, GREEDY = range(4)
+
+OutcomeSelection = Literal["probability", "unsolved"]
+BY_PROBABILITY, AMONG_UNSOLVED = range(2)
+
+Simulation = Literal["none", "random", "heuristic", "max-asnet", "stochastic-asnet"]
+NO_SIMULATION, RANDOM, HEURISTIC, MAX_ASNET, STOCHASTIC_ASNET = range(5)
+
+Backup = Literal["monte-carlo", "min-monte-carlo", "partial-bellman", "bellman"]
+MONTE_CARLO, MIN_MONTE_CARLO, PARTIAL_BELLMAN, BELLMAN = range(4)
+
+Recommendation = Literal["lowest-q", "most-visited", "prior", "safest"]
+LOWEST_Q, MOST_VISITED, PRIOR, SAFEST = range(4)
+
+Forgetting = Literal["never", "where-it-pays", "always"]
+NEVER_FORGET, FORGET_WHERE_IT_PAYS, ALWAYS_FORGET = range(3)

@@ -1,0 +1,135 @@
+"""The kernel: find the root, run trials and sweeps until something stops them, and recommend."""
+
+from thts.compiled.entries import Entry
+from thts.compiled.kernels import inline, kernel
+from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, PAUSED, Search, should_pause
+from thts.search.evaluation import ensure_edge_priors
+from thts.search.expansion import expand, node_for
+from thts.search.graph import is_full
+from thts.search.ingredients import BELLMAN
+from thts.search.recommendation import recommend, recommendation_reads_prior
+from thts.search.states import NONE, intern
+from thts.search.sweep import RESTING, begin_sweep, continue_sweep
+from thts.search.trial import IDLE, abandon, advance, begin_trial
+from thts.search.values import TOLERANCE, UNBOUNDED
+
+# What `run` is asked to do: any sum of these, done in this order.
+MOVE_ROOT, PREPARE_ROOT, RUN_TRIALS, RECOMMEND = 1, 2, 4, 8
+
+_PENALTY_GROWTH = 16.0
+_LAST_FINITE_PENALTY = 1e6
+
+
+@kernel
+def abandon_trials(search: Search) -> None:
+    for index in range(len(search.trials)):
+        abandon(search, search.trials[index])
+    for index in range(search.waiting_count):
+        search.graph.states.rows[search.waiting[index]].first_preference = NONE
+    search.turn = search.waiting_count = 0
+
+
+@inline
+def _move_root(search: Search) -> None:
+    """In a tree, the new root is the most visited node of its state just below the old one."""
+    graph = search.graph
+    abandon_trials(search)
+    state = intern(graph.states, search.root_state)
+    old = graph.nodes[search.root]
+    if old.state == state:
+        return
+    below = NONE
+    for edge in range(old.first_edge, old.edge_end):
+        for index in range(graph.edges[edge].first_outcome, graph.edges[edge].outcome_end):
+            outcome = graph.outcomes[index]
+            if (
+                outcome.state == state
+                and graph.nodes[outcome.node].visits > graph.nodes[below].visits
+            ):
+                below = outcome.node
+    search.root = below if below != NONE else node_for(search, state)
+
+
+@inline
+def _prepare_root(search: Search) -> int:
+    """Even with no budget at all, the root gets what a recommendation needs."""
+    root = search.graph.nodes[search.root]
+    if search.graph.states.rows[root.state].is_goal:
+        return DONE
+    status = expand(search, search.root) if root.first_edge == NONE else DONE
+    if status != DONE or not recommendation_reads_prior(search):
+        return status
+    if root.solved and search.graph.pessimistic[search.root].edge != NONE:
+        return DONE
+    return DONE if ensure_edge_priors(search, root) else NEEDS_PRIOR
+
+
+@inline
+def is_converged(search: Search) -> bool:
+    """Whether the root is solved at a penalty beyond which nothing would change."""
+    graph, recipe, sweep = search.graph, search.recipe, search.sweep
+    if not graph.nodes[search.root].solved or (sweep.phase != RESTING and sweep.whole):
+        return False
+    certain = graph.pessimistic[search.root].value.goal_probability >= 1 - 10 * TOLERANCE
+    lost = graph.states.rows[graph.nodes[search.root].state].heuristic > UNBOUNDED
+    return certain or lost or recipe.penalty >= recipe.final_penalty
+
+
+@inline
+def _raise_penalty(search: Search) -> None:
+    recipe = search.recipe
+    finite = recipe.penalty < _LAST_FINITE_PENALTY
+    recipe.penalty = recipe.penalty * _PENALTY_GROWTH if finite else UNBOUNDED
+    begin_sweep(search, True)
+
+
+@inline
+def _run_trials(search: Search) -> int:
+    """Each trial in flight runs until it waits for the prior; then the next has its turn."""
+    sweep = search.sweep
+    while not is_converged(search):
+        if sweep.phase != RESTING:
+            if not continue_sweep(search):
+                return PAUSED
+            continue
+        if search.graph.nodes[search.root].solved:
+            _raise_penalty(search)
+            continue
+        if search.turn == len(search.trials):
+            search.turn = 0
+            return NEEDS_PRIOR if search.waiting_count else DONE
+        trial = search.trials[search.turn]
+        if trial.phase == IDLE:
+            if search.trials_left == 0:
+                search.turn += 1
+                continue
+            if search.recipe.backup == BELLMAN and search.work >= sweep.due:
+                begin_sweep(search, False)
+                continue
+            if is_full(search.graph):
+                return OUT_OF_MEMORY
+            if should_pause(search):
+                return PAUSED
+            begin_trial(search, trial)
+        status = advance(search, trial)
+        if status == NEEDS_PRIOR:
+            search.turn += 1
+        elif status != DONE:
+            return status
+    return DONE
+
+
+@Entry
+def run(search: Search, jobs: int) -> int:
+    """Does the jobs in order, and stops at the first that is not DONE."""
+    status = DONE
+    if jobs & MOVE_ROOT:
+        _move_root(search)
+    if jobs & PREPARE_ROOT:
+        status = _prepare_root(search)
+    if jobs & RUN_TRIALS and status == DONE:
+        status = _run_trials(search)
+    if jobs & RECOMMEND and status == DONE:
+        abandon_trials(search)
+        recommend(search)
+    return status

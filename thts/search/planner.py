@@ -1,0 +1,161 @@
+"""The planner: it drives the kernel, keeps the budget, and answers what the kernel hands back."""
+
+import math
+import threading
+from typing import Any
+
+import numpy as np
+
+from thts.compiled.machine import clock
+from thts.errors import InputError, checked_seed
+from thts.heuristics import HEURISTICS
+from thts.model.successors import OUTCOME_LIMIT
+from thts.model.task import State, Task
+from thts.search.assembly import MEGABYTE, assemble, fresh_graph
+from thts.search.collection import collect
+from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, TOO_MANY_OUTCOMES
+from thts.search.decision import Decision
+from thts.search.graph import used_bytes
+from thts.search.loop import MOVE_ROOT, PREPARE_ROOT, RECOMMEND, RUN_TRIALS, is_converged, run
+from thts.search.prior import BatchPrior, Prior
+from thts.search.settings import LARGEST_COUNT, resolve
+from thts.search.values import UNBOUNDED
+
+_SLICE = 0.05  # seconds in the kernel before Python may handle Ctrl-C
+_CARRIED_SHARE = 1 / 5  # of the memory cap: a graph above this is cut down between decisions
+_KEPT_SHARE = 1 / 12  # what it is cut down to
+
+
+class Planner:
+    """Chooses actions in one task. Keywords override the settings of the algorithm."""
+
+    def __init__(
+        self,
+        task: Task,
+        *,
+        prior: Prior | None = None,
+        algorithm: str = "auto",
+        seed: int | None = None,
+        **overrides: Any,
+    ) -> None:
+        if not isinstance(task, Task):
+            raise InputError(f"Expected a task, not {type(task).__name__}. Get one from thts.load.")
+        if prior is not None and not isinstance(prior, Prior):
+            raise InputError(f"Expected a prior, not {type(prior).__name__}. See asnets.load.")
+        self.task = task
+        self.settings = resolve(algorithm, overrides)
+        if prior is None and self.settings.needs_prior:
+            raise InputError(
+                f'"{algorithm}" with these settings needs a prior: prior= or --policy.'
+            )
+        self._prior = prior.bind(task) if prior else None
+        self._search = assemble(task, self.settings, self._prior, checked_seed(seed))
+        self._root_state = self._search.root_state.data.cast("B")
+        self._lock = threading.Lock()
+        self._batch_seconds = 0.0
+        run.compile()
+        collect.compile()
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The work done since the planner was made."""
+        counts = self._search.counts
+        return {name: getattr(counts, name) for name in counts.numba_type.fields}
+
+    def decide(
+        self, state: State, *, seconds: float | None = None, trials: int | None = None
+    ) -> Decision:
+        """The action to take. A budget given here replaces the planner's for this decision."""
+        started = clock()
+        budget = self.settings
+        if seconds is not None or trials is not None:
+            budget = resolve("auto", {"seconds": seconds, "trials": trials})
+        deadline = math.inf if budget.seconds is None else started + budget.seconds
+        with self._lock:
+            search = self._search
+            self._root_state[:] = self.task.bits_of(state)
+            allowed = LARGEST_COUNT if budget.trials is None else budget.trials
+            search.trials_left = allowed if self.settings.recommendation != "prior" else 0
+            trials_before = search.counts.trials
+            self._prepare(deadline)
+            self._run_trials(started, deadline)
+            run(search, RECOMMEND)
+            return self._decision(search.counts.trials - trials_before, started)
+
+    def _prepare(self, deadline: float) -> None:
+        search = self._search
+        status = run(search, MOVE_ROOT | PREPARE_ROOT)
+        carried = used_bytes(search.graph) / (self.settings.memory * MEGABYTE)
+        if status == OUT_OF_MEMORY or (carried > _CARRIED_SHARE and not is_converged(search)):
+            self._reclaim(deadline)
+            status = run(search, PREPARE_ROOT)
+        if status == OUT_OF_MEMORY:
+            raise InputError(
+                f"One state's successors need over memory={self.settings.memory:g} MB."
+            )
+        if status != DONE:
+            self._serve(status)
+            run(search, PREPARE_ROOT)
+
+    def _run_trials(self, started: float, deadline: float) -> None:
+        search = self._search
+        while (time := clock()) < deadline:
+            search.pause_at = min(deadline, time + _SLICE)
+            status = run(search, RUN_TRIALS)
+            if status == DONE:
+                return
+            if status == OUT_OF_MEMORY:
+                # Late in a decision, there is no time to save much: leave it to the next one.
+                if 2 * clock() > started + deadline or not self._reclaim(deadline):
+                    return
+            elif status == NEEDS_PRIOR and clock() + self._batch_seconds > deadline:
+                self._batch_seconds *= 0.9  # so that one slow batch does not end all searching
+                return
+            else:
+                self._serve(status)
+
+    def _serve(self, status: int) -> None:
+        search = self._search
+        if status == TOO_MANY_OUTCOMES:
+            action = self.task.action_at(search.recommended)
+            raise InputError(f"{action} has more than {OUTCOME_LIMIT:,} outcomes to search.")
+        if status == NEEDS_PRIOR and isinstance(self._prior, BatchPrior):
+            started, states = clock(), search.graph.states
+            waiting = search.waiting[: search.waiting_count]
+            answers = self._prior.evaluate(states.words.reshape(-1, states.word_count)[waiting])
+            for state, probabilities in zip(waiting.tolist(), answers, strict=True):
+                row = states.rows[state]
+                span = np.s_[row.first_preference : row.first_preference + row.preference_count]
+                states.preference[span] = probabilities[states.preferred_action[span]]
+                row.has_prior = True
+            search.waiting_count = 0
+            self._batch_seconds = clock() - started
+
+    def _reclaim(self, deadline: float) -> bool:
+        """Tells whether to search on."""
+        search, graph = self._search, fresh_graph(self.task, self.settings)
+        kept = int(self.settings.memory * MEGABYTE * _KEPT_SHARE)
+        try:
+            collect(search, graph, kept, (clock() + deadline) / 2)
+        finally:  # Ctrl-C is raised as the kernel returns, when the old graph is already spoilt
+            search.graph = graph
+        return True
+
+    def _decision(self, trials: int, started: float) -> Decision:
+        search, settings = self._search, self.settings
+        graph, converged = search.graph, is_converged(search)
+        row = graph.states.rows[graph.nodes[search.root].state]
+        guaranteed = 1.0 if row.is_goal else graph.pessimistic[search.root].value.goal_probability
+        exhausted = converged and search.recipe.penalty == UNBOUNDED and guaranteed == 0
+        return Decision(
+            action=self.task.action_at(search.recommended) if search.recommended >= 0 else None,
+            guaranteed_goal_probability=guaranteed,
+            converged=converged,
+            optimal=converged and HEURISTICS[settings.heuristic].admissible,
+            dead_end=row.heuristic == math.inf or exhausted,
+            trials=trials,
+            seconds=clock() - started,
+            _task=self.task,
+            _penalty=settings.dead_end_penalty or 0.0,
+            _options=search.options.memory[: search.option_count].tobytes(),
+        )

@@ -1,0 +1,34 @@
+"""Each algorithm is only a named set of ingredients and constants; see `Settings` for the rest."""
+
+from typing import Any
+
+# The set-up of Shen, Trevizan, Toyer, Thiébaux and Xie (SoCS 2019).
+_PUBLISHED = {"seconds": 10, "trials": 10_000, "dead_end_penalty": 500}
+_UCT_STAR = _PUBLISHED | {"initialise": True}
+_ROUND_LENGTH = 100
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "auto": {
+        "seconds": 0.1,
+        "action_selection": "greedy",
+        "outcome_selection": "unsolved",
+        "initialise": True,
+        "backup": "bellman",
+        "recommendation": "safest",
+        "merge": True,
+        "grow": True,
+        "forgetting": "where-it-pays",
+        "trial_length": 100,
+        "prior_share": 0.5,
+    },
+    "uct": _PUBLISHED
+    | {"simulation": "random", "backup": "monte-carlo", "trial_length": _ROUND_LENGTH},
+    "dp-uct": _UCT_STAR | {"grow": True, "trial_length": _ROUND_LENGTH},
+    "uct-star": _UCT_STAR,
+    "simple-asnet": _UCT_STAR | {"action_selection": "simple-asnet", "influence": 50},
+    "ranked-asnet": _UCT_STAR | {"action_selection": "ranked-asnet", "influence": 50},
+    "max-asnet": _PUBLISHED | {"simulation": "max-asnet", "trial_length": _ROUND_LENGTH},
+    "stochastic-asnet": _PUBLISHED
+    | {"simulation": "stochastic-asnet", "trial_length": _ROUND_LENGTH},
+    "policy": {"trials": 0, "dead_end_penalty": 500, "recommendation": "prior"},
+}

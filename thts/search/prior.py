@@ -1,0 +1,34 @@
+"""What the planner asks of a prior."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thts.compiled.entries import PlugIn
+from thts.model.task import Task
+
+
+@dataclass(frozen=True)
+class CompiledPrior:
+    """Runs inside the kernel, on one `PriorRequest` at a time."""
+
+    plug_in: PlugIn
+    work: int  # what one state costs, in the search's units
+
+
+@dataclass(frozen=True)
+class BatchPrior:
+    """Runs in Python: from packed states `[state, word]` to probabilities `[state, action]`."""
+
+    evaluate: Callable[[NDArray[np.int64]], NDArray[np.float32]]
+    batch_size: int  # trials kept in flight
+    work: int
+
+
+@runtime_checkable
+class Prior(Protocol):
+    def bind(self, task: Task) -> CompiledPrior | BatchPrior:
+        """An evaluator for one planner's own use."""

@@ -1,0 +1,81 @@
+"""Choosing the action to take once the search stops, and reporting the root's options.
+
+Lowest Q       among the actions that have a Q
+Most visited   with the lower Q on a tie
+Prior          the arg max of pi
+Safest         the policy that we hold, if nothing is hoped to reach the goal more often; else the
+               prior's choice, if nothing known speaks against it; else the most promising action
+"""
+
+from thts.compiled.kernels import inline, kernel
+from thts.search.action_selection import current_q, favourite
+from thts.search.bellman import q_value
+from thts.search.context import Search
+from thts.search.graph import Node
+from thts.search.ingredients import BELLMAN, MOST_VISITED, PRIOR, SAFEST
+from thts.search.states import NONE
+from thts.search.sweep import RESTING
+from thts.search.values import GIVE_UP, is_better
+
+_NEARLY = 0.99  # of the hoped-for goal probability
+
+
+@inline
+def recommendation_reads_prior(search: Search) -> bool:
+    rule = search.recipe.recommendation
+    return search.has_prior and (rule == PRIOR or rule == SAFEST)  # noqa: SIM109
+
+
+@kernel
+def _lowest_q(search: Search, root: Node, by_visits: bool) -> int:
+    edges, best = search.graph.edges, root.first_edge
+    for index in range(root.first_edge + 1, root.edge_end):
+        rank, best_rank = edges[index].visits, edges[best].visits
+        if not by_visits:
+            rank = int(rank > 0 or search.recipe.initialise)
+            best_rank = int(best_rank > 0 or search.recipe.initialise)
+        better = is_better(current_q(search, index), current_q(search, best), search.recipe.penalty)
+        if rank > best_rank or (rank == best_rank and better):
+            best = index
+    return best
+
+
+@inline
+def _safest(search: Search, root: Node) -> int:
+    graph = search.graph
+    held = graph.pessimistic[search.root]
+    # In the middle of a sweep the optimistic values are not to be compared.
+    sweeping = search.sweep.phase != RESTING and root.greedy != NONE
+    promising = root.greedy if sweeping else _lowest_q(search, root, False)
+    hoped = current_q(search, promising).goal_probability
+    if held.edge != NONE and (root.solved or held.value.goal_probability >= _NEARLY * hoped):
+        return held.edge
+    if root.has_prior and not root.was_root:  # coming back shows that the prior goes in circles
+        preferred = favourite(search, root)
+        if current_q(search, preferred).goal_probability >= _NEARLY * hoped:
+            return preferred
+    return promising
+
+
+@kernel
+def recommend(search: Search) -> None:
+    graph, rule = search.graph, search.recipe.recommendation
+    root = graph.nodes[search.root]
+    search.option_count = root.edge_end - root.first_edge
+    search.recommended = -1
+    if search.option_count == 0:
+        return
+    for index in range(root.first_edge, root.edge_end):
+        edge, option = graph.edges[index], search.options[index - root.first_edge]
+        option.action, option.visits, option.prior = edge.action, edge.visits, edge.prior
+        option.optimistic = current_q(search, index)
+        bellman = search.recipe.backup == BELLMAN
+        option.pessimistic = q_value(graph, graph.pessimistic, index) if bellman else GIVE_UP
+    if rule == PRIOR:
+        chosen = favourite(search, root)
+    elif rule == SAFEST:
+        chosen = _safest(search, root)
+    else:
+        chosen = _lowest_q(search, root, rule == MOST_VISITED)
+    search.recommended = graph.edges[chosen].action
+    root.was_root = True

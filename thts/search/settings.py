@@ -1,0 +1,129 @@
+"""The planner's settings: one definition for keywords, flags and files."""
+
+from collections.abc import Mapping
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from thts.errors import InputError, unknown_name
+from thts.heuristics import HEURISTICS
+from thts.search.ingredients import (
+    ActionSelection,
+    Backup,
+    Forgetting,
+    OutcomeSelection,
+    Recommendation,
+    Simulation,
+)
+from thts.search.presets import PRESETS
+
+Model = TypeVar("Model", bound=BaseModel)
+STRICT = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+LARGEST_COUNT = 2**62
+
+
+class Settings(BaseModel):
+    """docs/planning.md explains each one."""
+
+    model_config = STRICT
+
+    algorithm: str
+    seconds: float | None = Field(None, ge=0)
+    trials: int | None = Field(None, ge=0, le=LARGEST_COUNT)
+    dead_end_penalty: float | None = Field(None, gt=0, le=1e100)
+    memory: float = Field(2000, ge=1, le=32_000)  # megabytes
+
+    action_selection: ActionSelection = "ucb1"
+    outcome_selection: OutcomeSelection = "probability"
+    initialise: bool = False
+    simulation: Simulation = "none"
+    other_simulation: Simulation = "random"
+    other_share: float = Field(0, ge=0, le=1)
+    backup: Backup = "partial-bellman"
+    heuristic: str = "h-add"
+    recommendation: Recommendation = "lowest-q"
+    merge: bool = False
+    grow: bool = False
+    forgetting: Forgetting = "never"
+    trial_length: int = Field(0, ge=0, le=10**9)
+    exploration: float = Field(2**0.5, ge=0)
+    influence: float = Field(0, ge=0)
+    prior_share: float = Field(0, ge=0, lt=1)
+
+    @model_validator(mode="after")
+    def _check_combination(self) -> Self:
+        if self.heuristic not in HEURISTICS:
+            raise unknown_name("heuristic", self.heuristic, HEURISTICS)
+        bellman, simulates = self.backup == "bellman", self.simulation != "none"
+        rules = [
+            (self.seconds is None and self.trials is None, "Give seconds or trials as a budget."),
+            (
+                bellman and not (self.merge and self.initialise and not simulates),
+                "backup=bellman needs merge=true, initialise=true and simulation=none.",
+            ),
+            (
+                self.dead_end_penalty is None
+                and (not bellman or self.action_selection != "greedy"),
+                "Set dead_end_penalty: only backup=bellman with action_selection=greedy "
+                "can do without one.",
+            ),
+            (
+                not bellman and (self.recommendation == "safest" or self.prior_share > 0),
+                "recommendation=safest and prior_share above 0 need backup=bellman.",
+            ),
+            (self.forgetting != "never" and not self.merge, "Forgetting needs merge=true."),
+            (
+                self.outcome_selection == "unsolved" and "monte-carlo" in self.backup,
+                "outcome_selection=unsolved needs backup=partial-bellman or backup=bellman.",
+            ),
+            (
+                simulates and (self.grow or not self.trial_length),
+                "A simulation needs grow=false and a trial_length above 0.",
+            ),
+            (
+                self.other_share > 0 and (not simulates or self.other_simulation == "none"),
+                "other_share mixes two simulations: set simulation and other_simulation.",
+            ),
+        ]
+        for broken, message in rules:
+            if broken:
+                raise InputError(message)
+        return self
+
+    @property
+    def needs_prior(self) -> bool:
+        other = self.other_simulation if self.other_share else ""
+        ingredients = (self.action_selection, self.simulation, other)
+        return self.recommendation == "prior" or any("asnet" in name for name in ingredients)
+
+    @property
+    def objective(self) -> str:
+        if self.dead_end_penalty is None:
+            return "highest goal probability, then lowest cost, then fewest steps"
+        return f"lowest expected cost, with dead-end penalty {self.dead_end_penalty:g}"
+
+
+def resolve(algorithm: str, overrides: Mapping[str, Any]) -> Settings:
+    """A preset with some values replaced. Either budget replaces the preset's whole budget."""
+    if algorithm not in PRESETS:
+        raise unknown_name("algorithm", str(algorithm), PRESETS)
+    given = {key.replace("-", "_"): value for key, value in overrides.items() if value is not None}
+    values = {**PRESETS[algorithm], "algorithm": algorithm}
+    if given.keys() & {"seconds", "trials"}:
+        values |= {"seconds": None, "trials": None}
+    return validated(Settings, values | given)
+
+
+def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
+    """Reports the first mistake as an InputError."""
+    for key in values:
+        if key not in model.model_fields:
+            raise unknown_name("setting", key, model.model_fields)
+    try:
+        return model(**values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        if not first["loc"]:
+            raise first["ctx"]["error"] from None
+        advice = first["msg"].replace("Input", "it", 1)
+        raise InputError(f"Bad value {first['input']!r} for {first['loc'][0]}: {advice}.") from None

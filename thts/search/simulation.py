@@ -1,0 +1,140 @@
+"""Valuing a trial's tip: play on outside the graph, then add the heuristic where play stops.
+
+Random       any applicable action
+Heuristic    the lowest c + sum of P(s'|s,a) h(s')
+Max-ASNet    the arg max of pi
+Stochastic   a sample of pi
+
+Each step uses `other_simulation` with probability `other_share`, and `simulation` otherwise.
+"""
+
+import math
+
+from thts.compiled.kernels import inline, kernel
+from thts.compiled.machine import below, copy_words, uniform
+from thts.model.applicability import holds, list_applicable
+from thts.model.successors import OUTCOME_LIMIT, SAMPLE, apply
+from thts.search.context import (
+    DONE,
+    NEEDS_PRIOR,
+    OUT_OF_MEMORY,
+    PAUSED,
+    Search,
+    Trial,
+    should_pause,
+)
+from thts.search.evaluation import ensure_prior, evaluate
+from thts.search.graph import is_full
+from thts.search.ingredients import HEURISTIC, MAX_ASNET, NO_SIMULATION, RANDOM
+from thts.search.states import NONE, StateRow, intern, words_of
+from thts.search.values import GIVE_UP, Value, after_step, capped, plus, score
+
+_STUCK = -1
+_WORK_PER_STEP = 20
+
+
+@inline
+def _random_action(search: Search, trial: Trial) -> int:
+    count = list_applicable(search.operators, trial.state, search.actions)
+    return search.actions[below(search.random, count)] if count else _STUCK
+
+
+@kernel
+def _heuristic_action(search: Search, trial: Trial) -> int:
+    step = search.step
+    best, lowest, ties = _STUCK, math.inf, 0
+    for index in range(list_applicable(search.operators, trial.state, search.actions)):
+        action, q = search.actions[index], GIVE_UP
+        step.scripted = 0
+        for _ in range(OUTCOME_LIMIT):
+            more = apply(search.operators, action, trial.state, step)
+            if is_full(search.graph):
+                return action
+            estimate = evaluate(search, intern(search.graph.states, step.successor))
+            q = plus(q, step.probability, after_step(estimate, step.cost))
+            if not more:
+                break
+        cost = score(q, search.recipe.penalty)
+        if cost <= lowest:
+            ties = ties + 1 if cost == lowest else 1
+            lowest = cost
+            if below(search.random, ties) == 0:
+                best = action
+    return best
+
+
+@inline
+def _prior_action(search: Search, row: StateRow, greedy: bool) -> int:
+    if row.preference_count == 0:
+        return _STUCK
+    preference = search.graph.states.preference
+    chosen, left = row.first_preference, 0.0 if greedy else uniform(search.random)
+    for index in range(chosen + 1, chosen + row.preference_count):
+        left -= preference[index - 1]
+        if preference[index] > preference[chosen] if greedy else left >= 0:
+            chosen = index
+    return search.graph.states.preferred_action[chosen]
+
+
+@inline
+def _draw_function(search: Search, trial: Trial) -> None:
+    recipe = search.recipe
+    other = recipe.other_share > 0 and uniform(search.random) < recipe.other_share
+    trial.simulation = recipe.other_simulation if other else recipe.simulation
+
+
+@inline
+def begin_simulation(search: Search, trial: Trial) -> None:
+    graph, recipe = search.graph, search.recipe
+    copy_words(words_of(graph.states, graph.nodes[trial.node].state), trial.state)
+    trial.spent = GIVE_UP
+    trial.steps_left = recipe.trial_length
+    _draw_function(search, trial)
+
+
+@inline
+def simulates(search: Search, trial: Trial) -> bool:
+    node = search.graph.nodes[trial.node]
+    return search.recipe.simulation != NO_SIMULATION and not node.solved and node.greedy == NONE
+
+
+@kernel
+def simulate(search: Search, trial: Trial) -> int:
+    """When DONE, the tip has its value."""
+    graph, operators, step = search.graph, search.operators, search.step
+    stuck = False
+    while trial.steps_left and not holds(operators, operators.goal, trial.state):
+        if is_full(graph):
+            return OUT_OF_MEMORY
+        if trial.simulation == RANDOM:
+            action = _random_action(search, trial)
+        else:
+            state = intern(graph.states, trial.state)
+            evaluate(search, state)
+            if graph.states.rows[state].heuristic == math.inf:
+                break
+            if trial.simulation == HEURISTIC:
+                action = _heuristic_action(search, trial)
+            elif ensure_prior(search, state):
+                greedy = trial.simulation == MAX_ASNET
+                action = _prior_action(search, graph.states.rows[state], greedy)
+            else:
+                return NEEDS_PRIOR
+        if action == _STUCK:
+            stuck = True
+            break
+        step.scripted = SAMPLE
+        apply(operators, action, trial.state, step)
+        copy_words(step.successor, trial.state)
+        trial.spent = after_step(trial.spent, step.cost)
+        trial.steps_left -= 1
+        _draw_function(search, trial)
+        search.work += _WORK_PER_STEP
+        if should_pause(search):
+            return PAUSED
+
+    rest = GIVE_UP if stuck else evaluate(search, intern(graph.states, trial.state))
+    if graph.nodes[trial.node].greedy == NONE:  # another trial may have gone deeper meanwhile
+        total = Value(rest.goal_probability, trial.spent.cost + rest.cost, trial.spent.steps)
+        graph.optimistic[trial.node].value = capped(total, search.recipe.penalty)
+    return DONE

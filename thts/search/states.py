@@ -1,0 +1,129 @@
+"""The state table: each distinct state once, with what is known of it whatever node it is in.
+
+It uses linear hashing, which splits one bucket per new state, so growing never pauses the search.
+"""
+
+import numpy as np
+
+from thts.compiled.kernels import inline, kernel
+from thts.compiled.machine import copy_words, scramble
+from thts.compiled.records import (
+    Float32,
+    Int32,
+    Ints,
+    Record,
+    Rows,
+    Singles,
+    Words,
+    record,
+    window,
+    zeros,
+)
+
+NONE = 0  # row 0 of every pool is unused, so that fresh memory links to nothing
+PREFERENCE_BYTES = 8
+
+
+@record
+class StateRow(Record):
+    hash: Int32
+    next_in_bucket: Int32
+    heuristic: Float32  # once evaluated; infinite in a proved dead end
+    key: Int32  # this state with unreadable atoms forgotten; NONE until evaluated
+    node: Int32  # where states are merged, the node of the states with this one as key
+    first_preference: Int32  # NONE until the prior is asked
+    preference_count: Int32
+    is_goal: bool
+    has_prior: bool
+    was_expanded: bool
+
+
+@record
+class States(Record):
+    word_count: int
+    count: int
+    rows: Rows[StateRow]
+    words: Words  # [state, word]
+    buckets: Ints  # the first state of each; there are as many buckets as states
+    mask: int  # one less than the power of two above `count`
+
+    # The prior's answers: each state's applicable actions, with their probabilities.
+    preference_count: int
+    preferred_action: Ints
+    preference: Singles
+
+
+def state_bytes(word_count: int) -> int:
+    return StateRow.numba_type.size + 8 * word_count + 4
+
+
+def make_states(word_count: int, byte_limit: int, action_count: int) -> States:
+    capacity = byte_limit // state_bytes(word_count) + 16
+    preferences = min(byte_limit // PREFERENCE_BYTES + action_count, 2**31 - 1)
+    return States(
+        word_count=word_count,
+        count=1,
+        rows=Rows(StateRow, capacity),
+        words=zeros(capacity * word_count, np.int64),
+        buckets=zeros(capacity, np.int32),
+        mask=1,
+        preference_count=1,
+        preferred_action=zeros(preferences, np.int32),
+        preference=zeros(preferences, np.float32),
+    )
+
+
+@inline
+def words_of(states: States, state: int) -> Words:
+    return window(states.words, state * states.word_count, states.word_count)
+
+
+@inline
+def _hash(words: Words) -> int:
+    bits = np.uint64(0)
+    for index in range(len(words)):
+        bits = scramble(bits + np.uint64(words[index]))
+    return np.int64(bits >> 33)  # type: ignore[return-value]
+
+
+@inline
+def _bucket(states: States, code: int) -> int:
+    bucket = code & states.mask
+    return bucket if bucket < states.count else bucket & (states.mask >> 1)
+
+
+@inline
+def _link(states: States, state: int) -> None:
+    bucket = _bucket(states, states.rows[state].hash)
+    states.rows[state].next_in_bucket = states.buckets[bucket]
+    states.buckets[bucket] = state
+
+
+@kernel
+def intern(states: States, words: Words) -> int:
+    """The number of a state, which is added if it is new."""
+    code = _hash(words)
+    state = states.buckets[_bucket(states, code)]
+    while state != NONE:
+        if states.rows[state].hash == code:
+            stored, difference = words_of(states, state), 0
+            for index in range(len(words)):
+                difference |= stored[index] ^ words[index]
+            if difference == 0:
+                return state
+        state = states.rows[state].next_in_bucket
+
+    state = states.count
+    states.count += 1
+    if state > states.mask:
+        states.mask = 2 * states.mask + 1
+    split = state & (states.mask >> 1)
+    member, states.buckets[split] = states.buckets[split], NONE
+    while member != NONE:
+        following = states.rows[member].next_in_bucket
+        _link(states, member)
+        member = following
+    copy_words(words, words_of(states, state))
+    states.rows[state].hash = code
+    _link(states, state)
+    return state

@@ -1,0 +1,191 @@
+"""Exact values on cycles.
+
+Backing up from below crawls: a reversible pair of actions raises a value by one step's cost at a
+time. A sweep instead takes the graph's strongly connected components, last first (Tarjan). In
+each it improves the pessimistic values until they settle, sets the optimistic ones to those, and
+lowers them from there, best first. It can be suspended anywhere.
+"""
+
+from thts.compiled.kernels import inline, kernel
+from thts.compiled.records import Rows
+from thts.search.bellman import label, q_value, update_bound, update_node
+from thts.search.context import Search, Sweep, should_pause
+from thts.search.expansion import reset_tip
+from thts.search.graph import Bound, Graph
+from thts.search.heap import pop, push
+from thts.search.states import NONE
+from thts.search.values import has_moved, is_better
+
+(
+    RESTING,
+    _SEARCHING,
+    _CLAIMING,
+    _SEEDING_PESSIMISTIC,
+    _SETTLING_PESSIMISTIC,
+    _RESETTING,
+    _SEEDING_OPTIMISTIC,
+    _SETTLING_OPTIMISTIC,
+    _LABELLING,
+) = range(9)
+_OPEN = -1  # in place of a component: the node is on the stack
+_WORK_PER_NODE = 4
+
+
+@inline
+def begin_sweep(search: Search, whole: bool) -> None:
+    sweep = search.sweep
+    sweep.phase, sweep.whole, sweep.started = _SEARCHING, whole, search.work
+    sweep.next_start = 1 if whole else search.root
+    sweep.first_order = sweep.order + 1
+    sweep.depth = sweep.height = 0
+
+
+@inline
+def _is_unfound(sweep: Sweep, graph: Graph, index: int) -> bool:
+    node = graph.nodes[index]
+    worth_it = sweep.whole or (node.first_edge != NONE and not node.solved)
+    return worth_it and node.order < sweep.first_order
+
+
+@kernel
+def _find(search: Search, index: int) -> None:
+    graph, sweep = search.graph, search.sweep
+    node = graph.nodes[index]
+    sweep.order += 1
+    node.order = node.low = sweep.order
+    if node.first_edge == node.edge_end:
+        reset_tip(search, index)
+        return
+    node.component = _OPEN
+    graph.stack[sweep.height] = index
+    sweep.height += 1
+    graph.path[2 * sweep.depth] = index
+    graph.path[2 * sweep.depth + 1] = graph.edges[node.first_edge].first_outcome
+    sweep.depth += 1
+
+
+@inline
+def _start_next_search(search: Search) -> None:
+    graph, sweep = search.graph, search.sweep
+    if sweep.next_start >= graph.node_count:
+        sweep.phase = RESTING
+        sweep.due = search.work + (search.work - sweep.started)
+        return
+    if _is_unfound(sweep, graph, sweep.next_start):
+        _find(search, sweep.next_start)
+    sweep.next_start = sweep.next_start + 1 if sweep.whole else 1 << 62
+
+
+@inline
+def _search_deeper(search: Search) -> None:
+    """Goes down from the last node of the path, or else leaves it."""
+    graph, sweep = search.graph, search.sweep
+    top = 2 * (sweep.depth - 1)
+    index = graph.path[top]
+    node = graph.nodes[index]
+    for position in range(graph.path[top + 1], graph.edges[node.edge_end - 1].outcome_end):
+        following = graph.outcomes[position].node
+        search.work += 1
+        if _is_unfound(sweep, graph, following):
+            graph.path[top + 1] = position
+            _find(search, following)
+            return
+        if graph.nodes[following].component == _OPEN:
+            node.low = min(node.low, graph.nodes[following].low)
+    sweep.depth -= 1
+    if node.low < node.order:
+        return
+    sweep.bottom = sweep.height - 1
+    if graph.stack[sweep.bottom] == index:
+        node.component = NONE
+        sweep.height -= 1
+        update_node(search, index)
+    else:
+        sweep.phase, sweep.cursor = _CLAIMING, node.order
+
+
+@inline
+def _claim_next(search: Search) -> None:
+    """Takes the component off the stack, from the top; `cursor` is the order of its first node."""
+    graph, sweep = search.graph, search.sweep
+    node = graph.nodes[graph.stack[sweep.bottom]]
+    node.component, node.low = sweep.cursor, 0
+    if node.order == sweep.cursor:
+        sweep.phase, sweep.cursor = _SEEDING_PESSIMISTIC, sweep.bottom
+    else:
+        sweep.bottom -= 1
+
+
+@kernel
+def _seed(search: Search, bounds: Rows[Bound], index: int) -> None:
+    old = bounds[index].value
+    update_bound(search, bounds, index)
+    if has_moved(bounds[index].value, old):
+        push(search, index, bounds[index].value)
+
+
+@kernel
+def _settle_next(search: Search, bounds: Rows[Bound]) -> None:
+    """Passes the best waiting value on to its parents within the component."""
+    graph = search.graph
+    node = graph.nodes[pop(search)]
+    link = node.first_parent
+    while link != NONE:
+        edge = graph.outcomes[link].edge
+        link = graph.outcomes[link].next_parent
+        parent = graph.edges[edge].node
+        search.work += 3
+        if graph.nodes[parent].component == node.component:
+            bound, q = bounds[parent], q_value(graph, bounds, edge)
+            if edge == bound.edge:
+                moved = has_moved(q, bound.value)
+            else:
+                moved = is_better(q, bound.value, search.recipe.penalty)
+            if moved:
+                bound.value, bound.edge = q, edge
+                push(search, parent, q)
+
+
+@inline
+def _solve_next(search: Search) -> None:
+    """One step of the passes over a component, each of which moves on to the next when done."""
+    graph, sweep = search.graph, search.sweep
+    phase = sweep.phase
+    bounds = graph.pessimistic if phase < _RESETTING else graph.optimistic
+    settling = phase == _SETTLING_PESSIMISTIC or phase == _SETTLING_OPTIMISTIC  # noqa: SIM109
+    if settling and sweep.heap_size:
+        _settle_next(search, bounds)
+    elif not settling and sweep.cursor < sweep.height:
+        index = graph.stack[sweep.cursor]
+        sweep.cursor += 1
+        if phase == _RESETTING:
+            bounds[index].value = graph.pessimistic[index].value
+            bounds[index].edge = graph.pessimistic[index].edge
+            graph.nodes[index].solved = False
+        elif phase == _LABELLING:
+            label(search, index)
+        else:
+            _seed(search, bounds, index)
+    elif phase == _LABELLING:
+        sweep.phase, sweep.height = _SEARCHING, sweep.bottom
+    else:
+        sweep.phase, sweep.cursor = phase + 1, sweep.bottom
+
+
+@kernel
+def continue_sweep(search: Search) -> bool:
+    """Tells whether it finished."""
+    sweep = search.sweep
+    while sweep.phase != RESTING:
+        if should_pause(search):
+            return False
+        search.work += _WORK_PER_NODE
+        if sweep.phase == _CLAIMING:
+            _claim_next(search)
+        elif sweep.phase != _SEARCHING:
+            _solve_next(search)
+        elif sweep.depth:
+            _search_deeper(search)
+        else:
+            _start_next_search(search)
+    return True

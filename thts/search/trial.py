@@ -1,0 +1,116 @@
+"""One trial: descend, expand, simulate, back up. It can be suspended at any step."""
+
+from thts.compiled.kernels import inline, kernel
+from thts.search.action_selection import follow_prior, select_action, selection_reads_prior
+from thts.search.backup import back_up, release
+from thts.search.bellman import update_node
+from thts.search.context import (
+    DONE,
+    NEEDS_PRIOR,
+    OUT_OF_MEMORY,
+    PATH_LIMIT,
+    PAUSED,
+    Search,
+    Trial,
+    should_pause,
+)
+from thts.search.evaluation import ensure_edge_priors
+from thts.search.expansion import expand, node_for
+from thts.search.graph import is_full, link_outcome
+from thts.search.ingredients import BELLMAN
+from thts.search.outcome_selection import select_outcome
+from thts.search.simulation import begin_simulation, simulate, simulates
+from thts.search.states import NONE
+
+IDLE, DESCENDING, SIMULATING = range(3)
+
+
+@inline
+def begin_trial(search: Search, trial: Trial) -> None:
+    search.trials_left -= 1
+    search.counts.trials += 1
+    trial.phase, trial.number = DESCENDING, search.counts.trials & 0x7FFFFFFF
+    trial.node, trial.depth, trial.steps_left = search.root, 0, -1
+    share = search.recipe.prior_share
+    owed = search.work_following_prior <= share * search.work or not search.prior_finished
+    trial.follows_prior = search.has_prior and share > 0 and owed
+
+
+@inline
+def _steps_after_expanding(search: Search, trial: Trial) -> int:
+    recipe = search.recipe
+    if trial.follows_prior:
+        return PATH_LIMIT
+    return recipe.initialise + (recipe.trial_length if recipe.grow else 0)
+
+
+@inline
+def _descend(search: Search, trial: Trial) -> int:
+    graph, recipe = search.graph, search.recipe
+    while True:
+        node = graph.nodes[trial.node]
+        in_a_cycle = recipe.merge and node.trial == trial.number
+        if node.solved or in_a_cycle or trial.steps_left == 0 or trial.depth == PATH_LIMIT:
+            return DONE
+        if is_full(graph):
+            return OUT_OF_MEMORY
+        if should_pause(search):
+            return PAUSED
+        if node.first_edge == NONE:
+            status = expand(search, trial.node)
+            if status != DONE:
+                return status
+        if trial.steps_left < 0 and node.visits <= recipe.initialise and node.greedy == NONE:
+            trial.steps_left = _steps_after_expanding(search, trial)
+        if node.solved or trial.steps_left == 0:
+            return DONE
+        reads_prior = trial.follows_prior or selection_reads_prior(search)
+        if reads_prior and not ensure_edge_priors(search, node):
+            return NEEDS_PRIOR
+        if recipe.backup == BELLMAN:
+            update_node(search, trial.node)
+            if node.solved:
+                return DONE
+
+        edge = follow_prior(search, node) if trial.follows_prior else select_action(search, node)
+        outcome = select_outcome(search, graph.edges[edge]) if edge != NONE else NONE
+        if outcome == NONE:
+            return DONE
+        if graph.outcomes[outcome].node == NONE:
+            link_outcome(graph, outcome, node_for(search, graph.outcomes[outcome].state))
+        node.trial = trial.number
+        graph.edges[edge].in_flight += 1
+        trial.path[trial.depth] = outcome
+        trial.depth += 1
+        trial.node = graph.outcomes[outcome].node
+        trial.steps_left -= trial.steps_left > 0
+        search.work += 8
+
+
+@kernel
+def advance(search: Search, trial: Trial) -> int:
+    """Runs a trial until it is DONE, or says why it stopped."""
+    work, status = search.work, DONE
+    if trial.phase == DESCENDING:
+        status = _descend(search, trial)
+        if status == DONE and simulates(search, trial):
+            trial.phase = SIMULATING
+            begin_simulation(search, trial)
+    if trial.phase == SIMULATING:
+        status = simulate(search, trial)
+    if status == DONE:
+        back_up(search, trial)
+        trial.phase = IDLE
+        search.prior_finished |= trial.follows_prior
+    if trial.follows_prior:
+        search.work_following_prior += search.work - work
+    search.work += 1
+    return status
+
+
+@kernel
+def abandon(search: Search, trial: Trial) -> None:
+    if trial.phase != IDLE:
+        for depth in range(trial.depth):
+            release(search.graph, trial, depth)
+        trial.phase = IDLE

@@ -1,0 +1,75 @@
+"""Values, and the one function that orders them.
+
+A value is better when `cost + penalty * (1 - goal_probability)` is lower, and on a tie when it
+takes fewer steps. Giving up is worth exactly the penalty, which therefore caps every value. With
+the penalty at UNBOUNDED the order is lexicographic: goal probability, cost, steps.
+"""
+
+from typing import NamedTuple
+
+from thts.compiled.kernels import inline
+
+UNBOUNDED = 1e300
+TOLERANCE = 1e-9  # values this close, relatively, are equally good
+_SETTLED = 1e-13  # far tighter, so that what is left of convergence never decides a comparison
+
+
+class Value(NamedTuple):
+    goal_probability: float
+    cost: float  # expected, until the goal or giving up
+    steps: float
+
+
+GIVE_UP = Value(0.0, 0.0, 0.0)
+ARRIVED = Value(1.0, 0.0, 0.0)
+
+
+@inline
+def is_better(value: Value, other: Value, penalty: float) -> bool:
+    gain = value.goal_probability - other.goal_probability
+    saving = other.cost - value.cost
+    if abs(gain) > TOLERANCE * other.goal_probability:
+        saving += penalty * gain
+    if abs(saving) > TOLERANCE * other.cost:
+        return saving > 0
+    return value.steps < other.steps * (1 - TOLERANCE)
+
+
+@inline
+def has_moved(value: Value, old: Value) -> bool:
+    return (
+        (abs(value.goal_probability - old.goal_probability) > _SETTLED * old.goal_probability)
+        | (abs(value.cost - old.cost) > _SETTLED * old.cost)
+        | (abs(value.steps - old.steps) > _SETTLED * old.steps)
+    )
+
+
+@inline
+def score(value: Value, penalty: float) -> float:
+    """The value as the papers' single cost."""
+    return value.cost + penalty * (1 - value.goal_probability)
+
+
+@inline
+def capped(value: Value, penalty: float) -> Value:
+    return value if value.cost < penalty * value.goal_probability else GIVE_UP
+
+
+@inline
+def after_step(value: Value, cost: float) -> Value:
+    """The value seen from one step earlier."""
+    return Value(value.goal_probability, value.cost + cost, value.steps + 1)
+
+
+@inline
+def plus(total: Value, weight: float, value: Value) -> Value:
+    return Value(
+        total.goal_probability + weight * value.goal_probability,
+        total.cost + weight * value.cost,
+        total.steps + weight * value.steps,
+    )
+
+
+@inline
+def mean(total: Value, weight: float) -> Value:
+    return plus(GIVE_UP, 1 / weight, total)
