@@ -1,0 +1,23 @@
+"""Action Schema Networks: generalised policies that guide the planner.
+
+Names are imported on first use, so that planning with a checkpoint never imports torch.
+"""
+
+from typing import TYPE_CHECKING
+
+from thts.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from asnets.module import ASNet as ASNet
+    from asnets.prior import Prior as Prior
+    from asnets.prior import load as load
+    from asnets.training import train as train
+    from asnets.training import untrained_prior as untrained_prior
+
+__all__, __getattr__ = lazy_names(
+    {
+        "asnets.module": ["ASNet"],
+        "asnets.prior": ["Prior", "load"],
+        "asnets.training": ["train", "untrained_prior"],
+    }
+)

@@ -13,7 +13,7 @@ import re
 import sys
 import typing
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -109,8 +109,11 @@ class PlugIn(Record):
     @staticmethod
     def of(entry: "Entry[..., None]", context: Record) -> "PlugIn":
         plug_in = PlugIn(entry.compile(), ctypes.addressof(context))
-        plug_in.__dict__["owner"] = context
+        plug_in.__dict__["in_python"] = partial(entry, context)  # it also keeps the context alive
         return plug_in
+
+    def __call__(self, request: Record) -> None:
+        self.__dict__["in_python"](request)
 
 
 @primitive

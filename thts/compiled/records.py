@@ -2,7 +2,7 @@
 
 A kernel sees a record as a bare pointer and an array field as a pointer with a length. Nothing
 is reference-counted, and Python needs no compiled accessors, which keeps kernels quick to run and
-to compile. The Python object keeps its arrays alive. Kernels read every integer as 64 bits and
+to compile. The Python object keeps its arrays alive, converting any of another type. Kernels read every integer as 64 bits and
 every float as a double, whatever is stored. Negative indices do not wrap round.
 """
 
@@ -53,7 +53,7 @@ Int32 = Annotated[int, types.int32]
 UInt64 = Annotated[Any, types.uint64]
 Float32 = Annotated[float, types.float32]
 Bytes = Annotated[NDArray[np.uint8], SpanType(types.uint8)]
-Ints = Annotated[NDArray[np.int32], SpanType(types.int32)]
+Ints = Annotated[NDArray[Any], SpanType(types.int32)]
 Words = Annotated[NDArray[np.int64], SpanType(types.int64)]
 Singles = Annotated[NDArray[np.float32], SpanType(types.float32)]
 Floats = Annotated[NDArray[np.float64], SpanType(types.float64)]
@@ -66,7 +66,6 @@ class Record(ctypes.Structure):
 
 
 Row = TypeVar("Row", bound=Record)
-Array = TypeVar("Array", bound=NDArray[Any])
 
 
 class Rows(Generic[Row]):
@@ -109,7 +108,7 @@ def stored_type(annotation: Any) -> Any:
     if issubclass(annotation, Record):
         return annotation.numba_type
     if issubclass(annotation, tuple):  # a named tuple of floats, stored in place
-        return types.NamedUniTuple(types.float64, len(annotation._fields), annotation)  # type: ignore[attr-defined]
+        return types.NamedUniTuple(types.float64, len(annotation._fields), annotation)
     return {int: types.int64, float: types.float64, bool: types.boolean}[annotation]
 
 

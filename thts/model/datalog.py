@@ -46,7 +46,7 @@ class _Index:
 
 class _Step(NamedTuple):
     key: Callable[[Row], Row]
-    index: _Index | None  # None: test the key's membership of `rows` instead
+    lookup: _Index | None  # None: test the key's membership of `rows` instead
     rows: dict[Row, int]
     wanted: bool
 

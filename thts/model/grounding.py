@@ -16,7 +16,7 @@ from thts.model.datalog import Row
 from thts.model.objects import Objects
 from thts.model.operators import CHOICE, CONJUNCTION, DISJUNCTION, Operators
 from thts.model.reachability import explore, too_large
-from thts.model.relations import Bindings, Indices, Mask, Relation, grouped
+from thts.model.relations import Bindings, Indices, Mask, Relation, grouped, joined
 from thts.model.walk import declares_costs
 from thts.ppddl.lifted import (
     And,
@@ -56,7 +56,7 @@ class Grounding:
             self.actions.append(bindings)
             depths.append(depth)
         self.first_action = np.cumsum([0, *map(len, self.actions)])  # [schema + 1]
-        self.depth = _joined(depths)  # [action] how late the relaxed exploration found it
+        self.depth = joined(depths)  # [action] how late the relaxed exploration found it
 
         roots = forest.add_nodes(CONJUNCTION, np.full(len(self.depth), -1))
         if unit_costs:
@@ -78,12 +78,8 @@ class Grounding:
         return bindings[possible], relation.values[possible].astype(np.int64)
 
 
-def _joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
-    return np.concatenate([np.zeros(0, np.int64), *parts])
-
-
 def _columns(pairs: list[tuple[Indices, NDArray[Any]]]) -> tuple[Indices, NDArray[Any]]:
-    return _joined([owners for owners, _ in pairs]), _joined([items for _, items in pairs])
+    return joined([owners for owners, _ in pairs]), joined([items for _, items in pairs])
 
 
 class _Forest:

@@ -134,7 +134,7 @@ class _RuleWriter:
 
     def _write(self, head: Atom, body: _Body) -> None:
         """Adds a rule, with constants, repeated variables and types turned into atoms."""
-        present = []
+        present: list[Atom] = []
         for atom in dict.fromkeys(body.present):
             arguments: list[str] = []
             for term in atom.arguments:

@@ -24,6 +24,11 @@ def keys_of(rows: Indices, object_count: int) -> NDArray[Any]:
     return rows.astype(dtype, copy=False) @ np.array(powers, dtype)
 
 
+def joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
+    """Like `concatenate`, but there may be no parts."""
+    return np.concatenate([np.zeros(0, np.int64), *parts])
+
+
 def starts_of(owners: Indices, owner_count: int) -> Indices:
     """Where each owner's items start once sorted by owner, and at the end their total."""
     return np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=owner_count))])

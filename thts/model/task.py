@@ -63,7 +63,7 @@ class Task:
     def __init__(self, problem: Problem, unit_costs: bool, size_limit: int) -> None:
         if problem.goal is None:
             raise InputError(
-                f'The problem "{problem.name}" has no goal, and reward objectives are not supported.'
+                f'The problem "{problem.name}" has no goal; reward objectives are not supported.'
             )
         self.problem = problem
         self.name = problem.name

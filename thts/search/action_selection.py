@@ -22,8 +22,7 @@ from thts.search.values import Value, score
 
 @inline
 def selection_reads_prior(search: Search) -> bool:
-    rule = search.recipe.action_selection
-    return rule == SIMPLE_ASNET or rule == RANKED_ASNET  # noqa: SIM109
+    return search.recipe.action_selection in (SIMPLE_ASNET, RANKED_ASNET)
 
 
 @inline

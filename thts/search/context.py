@@ -67,6 +67,8 @@ class Sweep(Record):
     heap: Ints
     heap_key: Floats
     heap_size: int
+    root_before: Value  # the root's optimistic value, which a sweep spoils while it runs
+    penalty_before: float  # the penalty under which that was a bound
     started: int  # `work` when it began
     due: int  # `work` at which the next begins
 

@@ -12,6 +12,7 @@ from thts.search.values import score
 class ActionValue(NamedTuple):
     action: Action
     q: float  # expected cost, with the dead-end penalty if one is stated
+    steps: float  # expected, as far as explored
     goal_probability: float  # hoped for: unexplored states count as won
     guaranteed_goal_probability: float  # unexplored states count as lost
     visits: int
@@ -21,7 +22,8 @@ class ActionValue(NamedTuple):
 @dataclass(frozen=True)
 class Decision:
     action: Action | None  # None only in a goal, or with nothing applicable
-    guaranteed_goal_probability: float  # of a policy that the planner holds
+    held_action: Action | None  # of the best policy that the planner holds, if it has one
+    guaranteed_goal_probability: float  # of that policy
     converged: bool  # more search would change nothing
     optimal: bool  # proved, which takes an admissible heuristic
     dead_end: bool  # proved: there is no way to the goal
@@ -39,6 +41,7 @@ class Decision:
             ActionValue(
                 self._task.action_at(row.action),
                 score(row.optimistic, self._penalty),
+                row.optimistic.steps,
                 row.optimistic.goal_probability,
                 row.pessimistic.goal_probability,
                 row.visits,

@@ -78,9 +78,9 @@ def is_converged(search: Search) -> bool:
 @inline
 def _raise_penalty(search: Search) -> None:
     recipe = search.recipe
+    begin_sweep(search, True)
     finite = recipe.penalty < _LAST_FINITE_PENALTY
     recipe.penalty = recipe.penalty * _PENALTY_GROWTH if finite else UNBOUNDED
-    begin_sweep(search, True)
 
 
 @inline

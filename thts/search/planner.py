@@ -48,9 +48,9 @@ class Planner:
             raise InputError(
                 f'"{algorithm}" with these settings needs a prior: prior= or --policy.'
             )
-        self._prior = prior.bind(task) if prior else None
-        self._search = assemble(task, self.settings, self._prior, checked_seed(seed))
-        self._root_state = self._search.root_state.data.cast("B")
+        self._prior = prior.bind(task, self.settings.device) if prior else None
+        self.search = assemble(task, self.settings, self._prior, checked_seed(seed))
+        self._root_state = self.search.root_state.data.cast("B")
         self._lock = threading.Lock()
         self._batch_seconds = 0.0
         run.compile()
@@ -59,7 +59,7 @@ class Planner:
     @property
     def counts(self) -> dict[str, int]:
         """The work done since the planner was made."""
-        counts = self._search.counts
+        counts = self.search.counts
         return {name: getattr(counts, name) for name in counts.numba_type.fields}
 
     def decide(
@@ -72,7 +72,7 @@ class Planner:
             budget = resolve("auto", {"seconds": seconds, "trials": trials})
         deadline = math.inf if budget.seconds is None else started + budget.seconds
         with self._lock:
-            search = self._search
+            search = self.search
             self._root_state[:] = self.task.bits_of(state)
             allowed = LARGEST_COUNT if budget.trials is None else budget.trials
             search.trials_left = allowed if self.settings.recommendation != "prior" else 0
@@ -83,7 +83,7 @@ class Planner:
             return self._decision(search.counts.trials - trials_before, started)
 
     def _prepare(self, deadline: float) -> None:
-        search = self._search
+        search = self.search
         status = run(search, MOVE_ROOT | PREPARE_ROOT)
         carried = used_bytes(search.graph) / (self.settings.memory * MEGABYTE)
         if status == OUT_OF_MEMORY or (carried > _CARRIED_SHARE and not is_converged(search)):
@@ -98,7 +98,7 @@ class Planner:
             run(search, PREPARE_ROOT)
 
     def _run_trials(self, started: float, deadline: float) -> None:
-        search = self._search
+        search = self.search
         while (time := clock()) < deadline:
             search.pause_at = min(deadline, time + _SLICE)
             status = run(search, RUN_TRIALS)
@@ -115,7 +115,7 @@ class Planner:
                 self._serve(status)
 
     def _serve(self, status: int) -> None:
-        search = self._search
+        search = self.search
         if status == TOO_MANY_OUTCOMES:
             action = self.task.action_at(search.recommended)
             raise InputError(f"{action} has more than {OUTCOME_LIMIT:,} outcomes to search.")
@@ -133,7 +133,7 @@ class Planner:
 
     def _reclaim(self, deadline: float) -> bool:
         """Tells whether to search on."""
-        search, graph = self._search, fresh_graph(self.task, self.settings)
+        search, graph = self.search, fresh_graph(self.task, self.settings)
         kept = int(self.settings.memory * MEGABYTE * _KEPT_SHARE)
         try:
             collect(search, graph, kept, (clock() + deadline) / 2)
@@ -142,14 +142,16 @@ class Planner:
         return True
 
     def _decision(self, trials: int, started: float) -> Decision:
-        search, settings = self._search, self.settings
+        search, settings = self.search, self.settings
         graph, converged = search.graph, is_converged(search)
         row = graph.states.rows[graph.nodes[search.root].state]
-        guaranteed = 1.0 if row.is_goal else graph.pessimistic[search.root].value.goal_probability
+        held = graph.pessimistic[search.root]
+        guaranteed = 1.0 if row.is_goal else held.value.goal_probability
         exhausted = converged and search.recipe.penalty == UNBOUNDED and guaranteed == 0
         return Decision(
             action=self.task.action_at(search.recommended) if search.recommended >= 0 else None,
-            guaranteed_goal_probability=guaranteed,
+            held_action=self.task.action_at(graph.edges[held.edge].action) if held.edge else None,
+            guaranteed_goal_probability=min(guaranteed, 1.0),
             converged=converged,
             optimal=converged and HEURISTICS[settings.heuristic].admissible,
             dead_end=row.heuristic == math.inf or exhausted,

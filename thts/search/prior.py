@@ -30,5 +30,5 @@ class BatchPrior:
 
 @runtime_checkable
 class Prior(Protocol):
-    def bind(self, task: Task) -> CompiledPrior | BatchPrior:
-        """An evaluator for one planner's own use."""
+    def bind(self, task: Task, device: str | None) -> CompiledPrior | BatchPrior:
+        """An evaluator for one planner's own use. `device` is the planner's setting."""

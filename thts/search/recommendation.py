@@ -22,8 +22,7 @@ _NEARLY = 0.99  # of the hoped-for goal probability
 
 @inline
 def recommendation_reads_prior(search: Search) -> bool:
-    rule = search.recipe.recommendation
-    return search.has_prior and (rule == PRIOR or rule == SAFEST)  # noqa: SIM109
+    return search.has_prior and search.recipe.recommendation in (PRIOR, SAFEST)
 
 
 @kernel

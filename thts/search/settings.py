@@ -32,6 +32,7 @@ class Settings(BaseModel):
     trials: int | None = Field(None, ge=0, le=LARGEST_COUNT)
     dead_end_penalty: float | None = Field(None, gt=0, le=1e100)
     memory: float = Field(2000, ge=1, le=32_000)  # megabytes
+    device: str | None = None
 
     action_selection: ActionSelection = "ucb1"
     outcome_selection: OutcomeSelection = "probability"

@@ -36,6 +36,8 @@ def begin_sweep(search: Search, whole: bool) -> None:
     sweep = search.sweep
     sweep.phase, sweep.whole, sweep.started = _SEARCHING, whole, search.work
     sweep.next_start = 1 if whole else search.root
+    sweep.root_before = search.graph.optimistic[search.root].value
+    sweep.penalty_before = search.recipe.penalty
     sweep.first_order = sweep.order + 1
     sweep.depth = sweep.height = 0
 
@@ -152,7 +154,7 @@ def _solve_next(search: Search) -> None:
     graph, sweep = search.graph, search.sweep
     phase = sweep.phase
     bounds = graph.pessimistic if phase < _RESETTING else graph.optimistic
-    settling = phase == _SETTLING_PESSIMISTIC or phase == _SETTLING_OPTIMISTIC  # noqa: SIM109
+    settling = phase in (_SETTLING_PESSIMISTIC, _SETTLING_OPTIMISTIC)
     if settling and sweep.heap_size:
         _settle_next(search, bounds)
     elif not settling and sweep.cursor < sweep.height:

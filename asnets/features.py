@@ -1,0 +1,93 @@
+"""The heuristic features of actions, always at unit costs.
+
+A state gives each action a small code: whether it is applicable, and the marks that the heuristic
+left on it. A table turns codes into features.
+"""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thts.compiled.entries import Entry, PlugIn, call
+from thts.compiled.kernels import kernel
+from thts.compiled.machine import copy_words
+from thts.compiled.records import Bytes, Ints, Record, Words, record, window, zeros
+from thts.heuristics.estimator import heuristic_entry
+from thts.heuristics.hff import IN_PLAN
+from thts.heuristics.lmcut import ALONE_IN_A_CUT, IN_A_CUT, IN_THE_LAST_CUT
+from thts.heuristics.relaxation import Batch, make_batch, relax
+from thts.model.applicability import list_applicable
+from thts.model.operators import Operators
+from thts.model.task import Task
+
+APPLICABLE = 8
+CODE_COUNT = 16
+
+FeatureName = Literal["relaxed-plan", "lm-cut"]
+
+
+class FeatureSet(NamedTuple):
+    heuristic: str
+    masks: tuple[int, ...]  # a feature is 1 when a code has every bit of its mask
+
+    def table(self) -> NDArray[np.float32]:
+        """[code, feature]"""
+        masks = np.array(self.masks)
+        return (np.arange(CODE_COUNT)[:, None] & masks == masks).astype(np.float32)
+
+
+FEATURES = {
+    "relaxed-plan": FeatureSet("h-ff", (APPLICABLE, IN_PLAN, APPLICABLE | IN_PLAN)),
+    "lm-cut": FeatureSet("lm-cut", (APPLICABLE, IN_A_CUT, ALONE_IN_A_CUT, IN_THE_LAST_CUT)),
+}
+
+
+@record
+class Coder(Record):
+    operators: Operators
+    heuristic: PlugIn
+    batch: Batch
+    codes: Bytes  # [action + 1] the heuristic's own marks
+    actions: Ints
+    states: Words  # [state, word] for `_encode_all`
+    all_codes: Bytes  # [state, action]
+
+
+def make_coder(task: Task, features: str) -> Coder:
+    operators, relaxation = task.operators, relax(task.grounding, unit_costs=True)
+    return Coder(
+        operators=operators,
+        heuristic=PlugIn.of(heuristic_entry(FEATURES[features].heuristic), relaxation),
+        batch=make_batch(operators.word_count),
+        codes=relaxation.marks,
+        actions=zeros(operators.action_count, np.int32),
+    )
+
+
+@kernel
+def encode(coder: Coder, state: Words, applicable: Ints) -> None:
+    copy_words(state, coder.batch.states)
+    coder.batch.count = 1
+    call(coder.heuristic, coder.batch)
+    for index in range(len(applicable)):
+        coder.codes[applicable[index]] |= APPLICABLE
+
+
+@Entry
+def _encode_all(coder: Coder, count: int) -> None:
+    operators = coder.operators
+    for index in range(count):
+        state = window(coder.states, index * operators.word_count, operators.word_count)
+        applicable = window(coder.actions, 0, list_applicable(operators, state, coder.actions))
+        encode(coder, state, applicable)
+        for action in range(operators.action_count):
+            coder.all_codes[index * operators.action_count + action] = coder.codes[action]
+
+
+def encode_all(coder: Coder, states: NDArray[np.int64]) -> NDArray[np.uint8]:
+    """From [state, word] to [state, action]."""
+    coder.states = states
+    coder.all_codes = np.empty((len(states), coder.operators.action_count), np.uint8)
+    _encode_all(coder, len(states))
+    return coder.all_codes

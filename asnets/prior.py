@@ -1,0 +1,90 @@
+"""A trained network, ready to guide the planner on any problem of its domain."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from asnets import checkpoint
+from asnets.architecture import Architecture, Weights
+from asnets.compiled_evaluator import evaluate, make_network
+from asnets.signature import differences, signature_of
+from asnets.wiring import Wiring, wire
+from thts.compiled.entries import PlugIn
+from thts.errors import InputError
+from thts.model.task import Action, State, Task
+from thts.search.context import PriorRequest
+from thts.search.prior import BatchPrior, CompiledPrior
+
+_BATCH_SIZE = 64
+_WORK_PER_PORT = 8
+_DIFFERENCES_SHOWN = 4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prior:
+    architecture: Architecture
+    weights: Weights
+    device: str | None = None  # None: compiled, on the CPU
+
+    def __repr__(self) -> str:
+        return f'<ASNet prior for "{self.architecture.domain}">'
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        checkpoint.write(path, self.architecture, self.weights)
+
+    def bind(self, task: Task, device: str | None = None) -> CompiledPrior | BatchPrior:
+        """The planner calls this."""
+        wiring, device = self._wire(task), device or self.device
+        work = _WORK_PER_PORT * len(wiring.port_link)
+        if device is None:
+            network = make_network(self.architecture, self.weights, task, wiring)
+            return CompiledPrior(PlugIn.of(evaluate, network), work)
+        from asnets.torch_evaluator import TorchEvaluator  # torch takes seconds to import
+
+        evaluator = TorchEvaluator(self.architecture, self.weights, task, wiring, device)
+        return BatchPrior(evaluator, _BATCH_SIZE, work)
+
+    def policy(self, task: Task) -> Callable[[State], dict[Action, float]]:
+        """A function from a state to the probability of each applicable action."""
+        bound = self.bind(task)
+
+        def probabilities(state: State) -> dict[Action, float]:
+            actions = task.applicable(state)
+            indices = [action.index for action in actions]
+            words = np.frombuffer(task.bits_of(state), np.int64).copy()
+            if isinstance(bound, BatchPrior):
+                values = bound.evaluate(words[None])[0, indices]
+            else:
+                values = np.zeros(len(actions), np.float32)
+                bound.plug_in(PriorRequest(state=words, actions=indices, probabilities=values))
+            return dict(zip(actions, values.tolist(), strict=True))
+
+        return probabilities
+
+    def _wire(self, task: Task) -> Wiring:
+        check_domain(self.architecture, task)
+        return wire(task)
+
+
+def check_domain(architecture: Architecture, task: Task) -> None:
+    domain = task.problem.domain
+    found = differences(architecture.signature, signature_of(domain))
+    if found:
+        hidden = len(found) - _DIFFERENCES_SHOWN
+        listed = "; ".join(found[:_DIFFERENCES_SHOWN]) + (f"; {hidden} more" if hidden > 0 else "")
+        raise InputError(
+            f'The network is for the domain "{architecture.domain}", and the domain '
+            f'"{domain.name}" of "{task.name}" differs from it: {listed}.'
+        )
+
+
+def load(path: str | os.PathLike[str], *, device: str | None = None) -> Prior:
+    """Reads a checkpoint. With a torch `device`, the network runs there, in batches."""
+    prior = Prior(*checkpoint.read(path), device)
+    if device is not None:
+        from asnets.module import checked_device
+
+        checked_device(device)
+    return prior

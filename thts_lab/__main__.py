@@ -1,0 +1,3 @@
+from thts_lab.cli import main
+
+main()

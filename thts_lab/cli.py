@@ -1,0 +1,163 @@
+"""The `thts` command: its options, and nothing else. Each command imports its work when it runs."""
+
+import signal
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from thts.errors import InputError
+from thts.search.presets import PRESETS
+from thts_lab.inputs import Source, assignments
+
+app = typer.Typer(
+    help="Plan in probabilistic problems with tree search guided by an ASNet.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+_PROBLEM_HELP = "PPDDL files in any order, or a bundled problem such as cosanostra:30."
+Problem = Annotated[list[str], Argument(metavar="PROBLEM", help=_PROBLEM_HELP)]
+Names = Annotated[
+    list[str] | None,
+    Option("--problem", metavar="NAME", help="Pick among several problems; may be repeated."),
+]
+ProblemSeed = Annotated[int, Option(min=0, help="Which problem a bundled generator makes.")]
+UnitCosts = Annotated[bool, Option("--unit-costs", help="Every action costs 1; no rewards.")]
+SizeLimit = Annotated[int | None, Option(min=1, help="The most ground instances of one schema.")]
+Penalty = Annotated[float | None, Option(help="Cap every value at this cost.")]
+Overrides = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Override any setting; may be repeated."),
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Device = Annotated[str | None, Option(help="Run the network in torch, on cuda, cpu and so on.")]
+
+
+@app.command()
+def plan(
+    problem: Problem,
+    policy: Annotated[Path | None, Option(help="A checkpoint from thts train.")] = None,
+    algorithm: Annotated[str, Option(help=f"One of {', '.join(PRESETS)}.")] = "auto",
+    seconds: Annotated[float | None, Option(help="Time for each decision.")] = None,
+    trials: Annotated[int | None, Option(help="Trials for each decision.")] = None,
+    rounds: Annotated[int, Option(min=1, help="Each has a new planner.")] = 1,
+    step_limit: Annotated[int, Option(min=0, help="Steps after which a round ends.")] = 10_000,
+    seed: Annotated[int, Option(min=0, help="For the planner and for the outcomes.")] = 0,
+    dead_end_penalty: Penalty = None,
+    device: Device = None,
+    overrides: Overrides = None,
+    trace: Annotated[bool, Option("--trace", help="Print each decision and its Q values.")] = False,
+    show_settings: Annotated[bool, Option("--show-settings", help="Print every setting.")] = False,
+    json: Json = False,
+    names: Names = None,
+    problem_seed: ProblemSeed = 0,
+    unit_costs: UnitCosts = False,
+    size_limit: SizeLimit = None,
+) -> None:
+    """Play rounds of a problem, and report coverage, cost and time."""
+    from thts_lab.plan import Display, run_plan
+
+    flags = {
+        "seconds": seconds,
+        "trials": trials,
+        "dead_end_penalty": dead_end_penalty,
+        "device": device,
+    }
+    run_plan(
+        Source(problem, names or [], problem_seed, unit_costs, size_limit),
+        policy,
+        algorithm,
+        assignments(overrides, flags),
+        rounds,
+        step_limit,
+        seed,
+        Display(trace, show_settings, json),
+    )
+
+
+@app.command()
+def solve(
+    problem: Problem,
+    dead_end_penalty: Penalty = None,
+    seconds: Annotated[float | None, Option(help="Stop then, and give the bounds.")] = None,
+    memory: Annotated[float | None, Option(help="Megabytes; likewise.  [default: 2000]")] = None,
+    out: Annotated[Path | None, Option(help="Write the policy to a .json or .dot file.")] = None,
+    overrides: Overrides = None,
+    json: Json = False,
+    names: Names = None,
+    problem_seed: ProblemSeed = 0,
+    unit_costs: UnitCosts = False,
+    size_limit: SizeLimit = None,
+) -> None:
+    """Find an optimal policy, with a proof."""
+    from thts_lab.solve import run_solve
+
+    flags = {"seconds": seconds, "memory": memory, "dead_end_penalty": dead_end_penalty}
+    source = Source(problem, names or [], problem_seed, unit_costs, size_limit)
+    run_solve(source, assignments(overrides, flags), out, json)
+
+
+@app.command()
+def train(
+    out: Annotated[Path, Option(help="The checkpoint to write.")],
+    problems: Annotated[
+        list[str] | None,
+        Argument(metavar="PROBLEMS", help="PPDDL files, or bundled ones such as cosanostra:1-5."),
+    ] = None,
+    seed: Annotated[int | None, Option(min=0, help="[default: 0]")] = None,
+    config: Annotated[Path | None, Option(help="A TOML file of settings; flags win.")] = None,
+    instances: Annotated[
+        int | None, Option(min=1, help="Generated problems of each size.  [default: 1]")
+    ] = None,
+    device: Annotated[str | None, Option(help="The torch device.  [default: cpu]")] = None,
+    overrides: Overrides = None,
+    names: Names = None,
+    unit_costs: UnitCosts = False,
+) -> None:
+    """Train an ASNet on small problems of one domain."""
+    from thts_lab.train import run_train
+
+    flags = {
+        "problems": problems or None,
+        "names": names or None,
+        "seed": seed,
+        "instances": instances,
+        "device": device,
+        "unit_costs": unit_costs or None,
+    }
+    run_train(config, assignments(overrides, flags), out)
+
+
+@app.command()
+def generate(
+    spec: Annotated[
+        str, Argument(metavar="NAME:SIZE", help="Such as tireworld:5 or tireworld:1-3.")
+    ],
+    seed: ProblemSeed = 0,
+    problem_only: Annotated[bool, Option("--problem-only", help="Leave the domain out.")] = False,
+) -> None:
+    """Print a bundled domain and problem as PPDDL."""
+    import envs
+
+    name, sizes = envs.sizes(spec)
+    texts = [envs.problem_text(name, size, seed) for size in sizes]
+    print(*([] if problem_only else [envs.domain_text(name)]), *texts, sep="\n", end="")
+
+
+def main() -> None:
+    # Python would notice Ctrl-C only after the compiler's longest step. Files are written whole.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    try:
+        app(prog_name="thts")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

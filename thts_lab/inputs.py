@@ -1,0 +1,79 @@
+"""From what was typed to tasks, settings and a safe place to write."""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import thts
+from thts.errors import InputError
+from thts.files import check_writable
+
+
+@dataclass(frozen=True)
+class Source:
+    specs: list[str]  # files, or bundled problems
+    names: list[str]
+    seed: int = 0
+    unit_costs: bool = False
+    size_limit: int | None = None
+    instances: int = 1
+
+    def tasks(self, *, take_all: bool = False) -> list[thts.Task]:
+        """Unless `take_all`, files with several problems need `names`."""
+        import envs
+        from thts.model.loading import SIZE_LIMIT
+        from thts.ppddl import read_files, read_text
+
+        bundled = [
+            spec for spec in self.specs if not Path(spec).is_file() and envs.is_bundled(spec)
+        ]
+        if 0 < len(bundled) < len(self.specs):
+            raise InputError("Give either PPDDL files or bundled problems, not both.")
+        if bundled:
+            # Generators that ignore the seed repeat themselves.
+            texts = dict.fromkeys(
+                (envs.domain_text(name), envs.problem_text(name, size, self.seed + instance))
+                for name, sizes in map(envs.sizes, bundled)
+                for size in sizes
+                for instance in range(self.instances)
+            )
+            groups = [read_text(*pair) for pair in texts]
+        else:
+            groups = [read_files(*self.specs)]
+        return [
+            thts.Task(group.problem(name), self.unit_costs, self.size_limit or SIZE_LIMIT)
+            for group in groups
+            for name in self.names or (take_all and group.problem_names) or (None,)
+        ]
+
+
+def assignments(pairs: Iterable[str] | None, flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags that were given, and each KEY=VALUE. The settings' own types convert the text."""
+    values = {key: value for key, value in flags.items() if value is not None}
+    for pair in pairs or ():
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f'--set takes KEY=VALUE, not "{pair}".')
+        values[key.strip().replace("-", "_")] = value.strip()
+    return values
+
+
+def check_output(out: Path, inputs: Iterable[str | Path]) -> None:
+    check_writable(out)
+    if any(Path(path).resolve() == out.resolve() for path in inputs):
+        raise InputError(f"{out} is one of the inputs, and --out would overwrite it.")
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """For writing a result: Ctrl-C there would leave a draft behind."""
+    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)

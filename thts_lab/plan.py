@@ -1,0 +1,123 @@
+"""`thts plan`: play rounds, show them as they go, and sum them up."""
+
+import json
+import random
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tqdm import tqdm
+
+import asnets
+import thts
+from thts.search.settings import resolve
+from thts_lab.inputs import Source
+from thts_lab.summary import describe, summarise
+
+
+class Display(NamedTuple):
+    trace: bool
+    settings: bool
+    json: bool
+
+    def show(self, text: str) -> None:
+        tqdm.write(text, file=sys.stderr if self.json else sys.stdout)
+
+
+def run_plan(
+    source: Source,
+    policy: Path | None,
+    algorithm: str,
+    overrides: dict[str, Any],
+    rounds: int,
+    step_limit: int,
+    seed: int,
+    display: Display,
+) -> None:
+    settings = resolve(overrides.pop("algorithm", algorithm), overrides)
+    prior = asnets.load(policy) if policy else None
+    tasks = source.tasks()
+    if display.settings:
+        for key, value in settings.model_dump(exclude_none=True).items():
+            display.show(f"{key} = {json.dumps(value)}")
+
+    results: list[list[thts.Round]] = []
+    for task in tasks:
+        results.append(_play_rounds(task, prior, settings, rounds, step_limit, seed, display))
+        if not display.json:
+            print(describe(task.name, settings, summarise(results[-1])))
+    if display.json:
+        report = summarise([result for played in results for result in played]) | {
+            "objective": settings.objective,
+            "settings": settings.model_dump(),
+            "problems": [
+                {"problem": task.name, **summarise(played)}
+                for task, played in zip(tasks, results, strict=True)
+            ],
+        }
+        print(json.dumps(report))
+
+
+def _play_rounds(
+    task: thts.Task,
+    prior: "asnets.Prior | None",
+    settings: thts.Settings,
+    rounds: int,
+    step_limit: int,
+    seed: int,
+    display: Display,
+) -> list[thts.Round]:
+    # Round n meets the same random numbers under every planner.
+    seeds = random.Random(seed)
+    results: list[thts.Round] = []
+    steps = 0
+
+    def make_planner() -> thts.Planner:
+        return thts.Planner(task, prior=prior, seed=seeds.getrandbits(63), **settings.model_dump())
+
+    def on_decision(_: thts.State, decision: thts.Decision) -> None:
+        nonlocal steps
+        steps += 1
+        if display.trace:
+            display.show(_trace(f"Round {len(results) + 1}, step {steps}", decision))
+        bar.set_postfix_str(f"{sum(r.goal for r in results)} won, step {steps}", refresh=False)
+        bar.update(0)
+
+    planner: thts.Planner | None = make_planner()  # before the bar, since it may refuse
+    with tqdm(
+        total=rounds, desc=task.name, unit="round", miniters=0, leave=False, disable=None
+    ) as bar:
+        for _ in range(rounds):
+            planner, steps = planner or make_planner(), 0
+            outcomes = seeds.getrandbits(63)
+            results.append(
+                thts.play(planner, seed=outcomes, step_limit=step_limit, on_decision=on_decision)
+            )
+            planner = None  # its memory goes before the next one's comes
+            bar.update()
+    return results
+
+
+def _trace(title: str, decision: thts.Decision) -> str:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    headings = ("Q", "goal hoped", "goal held", "visits", "prior")
+    table = Table("", "action", *(Column(name, justify="right") for name in headings), box=None)
+    for option in decision.options:
+        table.add_row(
+            "*" if option.action == decision.action else "",
+            str(option.action),
+            f"{option.q:.2f}",
+            f"{option.goal_probability:.3f}",
+            f"{option.guaranteed_goal_probability:.3f}",
+            str(option.visits),
+            f"{option.prior:.3f}",
+        )
+    console = Console(markup=False, emoji=False, highlight=False, width=200)
+    with console.capture() as captured:
+        console.print(table)
+    verdict = "dead end" if decision.dead_end else decision.action
+    effort = f"{decision.trials:,} trials, {decision.seconds:.3f} s"
+    converged = ", converged" if decision.converged else ""
+    return f"{title}: {verdict} ({effort}{converged})\n{captured.get()}"

@@ -1,0 +1,50 @@
+"""`thts solve`: solve one problem, report it, and write the policy."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import thts
+from thts.errors import InputError
+from thts.files import write_atomically
+from thts.search.settings import resolve
+from thts_lab.inputs import Source, check_output, uninterrupted
+from thts_lab.summary import aligned
+
+_FORMATS = {".json": thts.Solution.to_json, ".dot": thts.Solution.to_dot}
+
+
+def run_solve(source: Source, overrides: dict[str, Any], out: Path | None, as_json: bool) -> None:
+    resolve("auto", overrides)
+    if out:
+        check_output(out, source.specs)
+        if out.suffix.lower() not in _FORMATS:
+            raise InputError(f"--out must end in {' or '.join(_FORMATS)}, not as {out.name} does.")
+    task, *others = source.tasks()
+    if others:
+        raise InputError("thts solve takes one problem at a time.")
+    solution = thts.solve(task, **overrides)
+    if out:
+        text = _FORMATS[out.suffix.lower()](solution)
+        with uninterrupted():
+            write_atomically(out, text.encode())
+    effort = {"seconds": solution.seconds, "expansions": solution.counts["expansions"]}
+    print(json.dumps(solution.summary() | effort) if as_json else _describe(solution))
+
+
+def _describe(solution: thts.Solution) -> str:
+    lines = {
+        "Problem": solution.task.name,
+        "Objective": solution.settings.objective,
+        "Value": f"{solution.value:.8g}",
+        "Goal probability": f"{solution.goal_probability:.8g}",
+        "Optimal": "yes, proved" if solution.optimal else "not proved: a limit came first",
+    }
+    if not solution.optimal:
+        lines["Optimal value"] = "between {:.8g} and {:.8g}".format(*solution.value_bounds)
+        highest = "between {:.8g} and {:.8g}".format(*solution.goal_probability_bounds)
+        lines["Highest goal probability"] = highest
+    if solution.goal_probability_bounds[1] == 0:
+        lines["Goal probability"] = "0: there is no way to the goal"
+    lines["Search"] = f"{solution.counts['expansions']:,} expansions in {solution.seconds:.3g} s"
+    return aligned(lines)

@@ -1,0 +1,60 @@
+"""Coverage, cost and time of some rounds, with 95% intervals."""
+
+from collections.abc import Sequence
+from statistics import NormalDist, fmean
+from typing import Any
+
+import thts
+
+_Z = NormalDist().inv_cdf(0.975)
+
+
+def wilson_interval(successes: int, count: int) -> tuple[float, float]:
+    centre = successes + _Z**2 / 2
+    radius = _Z * (successes * (count - successes) / count + _Z**2 / 4) ** 0.5
+    scale = count + _Z**2
+    return max(0.0, (centre - radius) / scale), min(1.0, (centre + radius) / scale)
+
+
+def summarise(rounds: Sequence[thts.Round]) -> dict[str, Any]:
+    """As in the papers, means cover only the rounds that reach the goal."""
+    won = [result for result in rounds if result.goal]
+    return {
+        "rounds": len(rounds),
+        "goals": len(won),
+        "coverage": len(won) / len(rounds),
+        "coverage_interval": wilson_interval(len(won), len(rounds)),
+        "mean_cost": fmean(result.cost for result in won) if won else None,
+        "mean_steps": fmean(result.steps for result in won) if won else None,
+        "mean_seconds": fmean(result.seconds for result in won) if won else None,
+        "dead_ends": sum(result.ending == "dead end" for result in rounds),
+        "step_limits": sum(result.ending == "step limit" for result in rounds),
+        "seconds": sum(result.seconds for result in rounds),
+    }
+
+
+def describe(name: str, settings: thts.Settings, summary: dict[str, Any]) -> str:
+    low, high = summary["coverage_interval"]
+    lines = {
+        "Problem": name,
+        "Algorithm": settings.algorithm,
+        "Objective": settings.objective,
+        "Coverage": f"{summary['goals']} of {summary['rounds']} rounds, "
+        f"{summary['coverage']:.0%} (95% interval {low:.0%} to {high:.0%})",
+    }
+    if summary["goals"]:
+        lines["Mean to goal"] = (
+            f"cost {summary['mean_cost']:.6g}, {summary['mean_steps']:.6g} steps, "
+            f"{summary['mean_seconds']:.3g} s"
+        )
+    if summary["goals"] < summary["rounds"]:
+        lines["Other rounds"] = (
+            f"{summary['dead_ends']} in a dead end, {summary['step_limits']} at the step limit"
+        )
+    lines["Time deciding"] = f"{summary['seconds']:.3g} s in all"
+    return aligned(lines)
+
+
+def aligned(lines: dict[str, str]) -> str:
+    width = max(map(len, lines)) + 2
+    return "\n".join(f"{label:<{width}}{text}" for label, text in lines.items())
