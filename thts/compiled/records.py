@@ -2,8 +2,9 @@
 
 A kernel sees a record as a bare pointer and an array field as a pointer with a length. Nothing
 is reference-counted, and Python needs no compiled accessors, which keeps kernels quick to run and
-to compile. The Python object keeps its arrays alive, converting any of another type. Kernels read every integer as 64 bits and
-every float as a double, whatever is stored. Negative indices do not wrap round.
+to compile. The Python object keeps its arrays alive, and converts any of another type. Kernels read
+every integer as 64 bits and every float as a double, whatever is stored. Negative indices do not
+wrap round.
 """
 
 from __future__ import annotations

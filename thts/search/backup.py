@@ -1,11 +1,13 @@
-"""Backing up along a trial's path. N counts visits, and only what has been visited takes part.
+"""Backing up along a trial's path. N counts visits, and sums cover the outcomes seen so far.
 
 Monte-Carlo       Q = sum N(s') (c + V(s')) / N(s,a)          V = sum N(s,a) Q / N(s)
 Min-Monte-Carlo   the same Q                                  V = min Q
 Partial Bellman   Q = sum P(s') (c + V(s')) / sum P(s')       V = min Q
 Bellman           see `bellman`
 
-Initialised Q values count in the minimum from the start. V is never above the penalty.
+An action not yet tried counts in the minimum at its initial Q or, without initialisation, at the
+value that its node had as a tip. Otherwise one bad first try would bury a good node. V is never
+above the penalty.
 """
 
 from thts.compiled.kernels import inline, kernel
@@ -45,13 +47,12 @@ def _back_up_node(search: Search, index: int) -> None:
     for position in range(node.first_edge, node.edge_end):
         edge = graph.edges[position]
         solved &= edge.solved
-        if edge.visits or recipe.initialise:
-            cost = score(edge.q, recipe.penalty)
-            if best == NONE or cost < lowest:
-                best, lowest = position, cost
-            if recipe.backup == MONTE_CARLO:
-                total = plus(total, edge.visits, edge.q)
-                visits += edge.visits
+        cost = score(edge.q, recipe.penalty)
+        if best == NONE or cost < lowest:
+            best, lowest = position, cost
+        if recipe.backup == MONTE_CARLO:
+            total = plus(total, edge.visits, edge.q)
+            visits += edge.visits
     value = mean(total, visits) if visits else graph.edges[best].q
     graph.optimistic[index].value = capped(value, recipe.penalty)
     node.greedy, node.solved = best, solved

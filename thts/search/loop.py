@@ -36,18 +36,16 @@ def _move_root(search: Search) -> None:
     abandon_trials(search)
     state = intern(graph.states, search.root_state)
     old = graph.nodes[search.root]
-    if old.state == state:
-        return
-    below = NONE
-    for edge in range(old.first_edge, old.edge_end):
-        for index in range(graph.edges[edge].first_outcome, graph.edges[edge].outcome_end):
-            outcome = graph.outcomes[index]
-            if (
-                outcome.state == state
-                and graph.nodes[outcome.node].visits > graph.nodes[below].visits
-            ):
-                below = outcome.node
-    search.root = below if below != NONE else node_for(search, state)
+    root, most_visits = search.root if old.state == state else NONE, 0
+    for index in range(old.first_edge, old.edge_end):
+        edge = graph.edges[index]
+        # The same state again is the same node, unless the recommended action leads back to it.
+        if old.state != state or edge.action == search.recommended:
+            for position in range(edge.first_outcome, edge.outcome_end):
+                outcome = graph.outcomes[position]
+                if outcome.state == state and outcome.visits > most_visits:
+                    root, most_visits = outcome.node, outcome.visits
+    search.root = root if root != NONE else node_for(search, state)
 
 
 @inline
