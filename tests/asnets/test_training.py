@@ -1,0 +1,126 @@
+"""Training: what it learns, that it repeats, and what it refuses."""
+
+import math
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import asnets
+import envs
+import thts
+from tests.asnets.support import ODDITIES, assert_same_policy, play, states_with_a_choice
+
+
+def train_briefly(tasks=None, **settings):
+    tasks = envs.load_all("cosanostra:1-2") if tasks is None else tasks
+    return asnets.train(tasks, progress=False, **{"max_epochs": 2, "steps_per_epoch": 3} | settings)
+
+
+def flat(prior):
+    return b"".join(array.tobytes() for array in prior.weights.values())
+
+
+@pytest.mark.parametrize("size", [15, 95])
+def test_five_booths_teach_the_optimum_for_many(pizza_prior, size):
+    rounds = play(envs.load(f"cosanostra:{size}"), 3, prior=pizza_prior, algorithm="policy")
+    assert [(result.goal, result.cost) for result in rounds] == [(True, 3 * size + 4)] * 3
+
+
+def test_small_triangles_teach_the_safe_way_round_a_large_one(tire_prior):
+    rounds = play(envs.load("tireworld:10"), 10, prior=tire_prior, algorithm="policy")
+    assert all(result.goal for result in rounds)
+
+
+def test_a_seed_fixes_the_weights_whatever_the_global_generators_hold():
+    with torch.random.fork_rng([]):
+        torch.manual_seed(1)
+        first = train_briefly(seed=5)
+        torch.manual_seed(2)
+        assert flat(train_briefly(seed=5)) == flat(first)
+    assert flat(train_briefly(seed=6)) != flat(first)
+
+
+def test_training_leaves_global_state_alone():
+    def global_state():
+        generators = torch.get_rng_state().tolist(), random.getstate(), np.random.get_state()[2]
+        return generators, torch.get_num_threads()
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        before = global_state()
+        train_briefly()
+        assert global_state() == before
+    finally:
+        torch.set_num_threads(threads)
+
+
+def test_training_without_progress_prints_nothing(capsys):
+    train_briefly()
+    assert tuple(capsys.readouterr()) == ("", "")
+
+
+def test_the_features_and_layers_asked_for_reach_the_checkpoint(tmp_path):
+    train_briefly(features="lm-cut", layers=1).save(tmp_path / "network")
+    architecture = asnets.load(tmp_path / "network").architecture
+    assert (architecture.features, architecture.layers) == ("lm-cut", 1)
+
+
+def test_training_handles_quantifiers_constants_and_actions_without_slots():
+    task = thts.loads(ODDITIES)
+    prior = asnets.train(task, progress=False, max_epochs=3)
+    in_torch = replace(prior, device="cpu").policy(task)
+    assert_same_policy(prior.policy(task), in_torch, states_with_a_choice(task, 10))
+    assert all(result.goal for result in play(task, 3, 30, prior=prior, algorithm="policy"))
+
+
+def test_a_problem_that_starts_in_its_goal_is_passed_over():
+    task = envs.load("cosanostra:1")
+    assert train_briefly([task.replace(goal="(tires-intact)"), task]).weights
+
+
+def test_a_problem_without_choices_gives_a_usable_network():
+    task = envs.load("unstack-blocks:2").replace(init=["(holding b1)"], goal="(ontable b1)")
+    (result,) = play(task, 1, prior=train_briefly(task), algorithm="policy")
+    assert result.goal
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"layer": 2}, 'Did you mean "layers"'),
+        ({"layers": 0}, "layers"),
+        ({"features": "h-add"}, "relaxed-plan"),
+        ({"learning_rate": math.nan}, "learning_rate"),
+        ({"dropout": 1}, "dropout"),
+        ({"seed": -1}, "seed"),
+        ({"device": "abacus"}, '"abacus" is not available'),
+        ({"device": "meta"}, '"meta" is not available'),
+    ],
+)
+def test_bad_settings_are_refused(settings, message):
+    with pytest.raises(thts.InputError, match=message):
+        train_briefly(**settings)
+
+
+@pytest.mark.parametrize("tasks", [[], "cosanostra:1-5", ["domain.pddl"]])
+def test_anything_but_tasks_is_refused(tasks):
+    with pytest.raises(thts.InputError, match="one or more tasks"):
+        train_briefly(tasks)
+
+
+def test_problems_of_two_domains_are_refused():
+    with pytest.raises(thts.InputError, match="differs"):
+        train_briefly([envs.load("cosanostra:1"), envs.load("tireworld:1")])
+
+
+@pytest.mark.parametrize(
+    ("goal", "message"),
+    [("(tires-intact)", "nothing to learn"), ("(road shop shop)", "no way to the goal")],
+)
+def test_a_problem_that_can_teach_nothing_is_refused(goal, message):
+    with pytest.raises(thts.InputError, match=message):
+        train_briefly(envs.load("cosanostra:1").replace(goal=goal))
