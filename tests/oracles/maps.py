@@ -1,0 +1,60 @@
+"""Tasks small enough to work by hand, and a prior given as a table."""
+
+import numpy as np
+
+import thts
+from thts.search.prior import BatchPrior
+
+
+def map_task(**moves):
+    """Each move is `name=(place, cost, {destination: probability})`, from "start" to "goal"."""
+    places, actions = {"start", "goal"}, []
+    for name, (place, cost, destinations) in moves.items():
+        if isinstance(destinations, str):
+            destinations = {destinations: 1}
+        places |= {place, *destinations}
+        branches = " ".join(f"{p} ({there})" for there, p in destinations.items())
+        actions.append(
+            f"(:action {name} :precondition ({place}) :effect "
+            f"(and (not ({place})) (decrease (reward) {cost}) (probabilistic {branches})))"
+        )
+    return thts.loads(
+        f"""(define (domain map) (:requirements :adl :probabilistic-effects :rewards)
+          (:predicates {" ".join(f"({place})" for place in sorted(places))}) {" ".join(actions)})
+        (define (problem map) (:domain map) (:init (start)) (:goal (goal)))"""
+    )
+
+
+def at(task, place):
+    return task.state([f"({place})"])
+
+
+def chain(length, name="c", cost=1, end="goal"):
+    """Moves from "c0" through "c1", "c2" and so on to the end."""
+    places = [f"{name}{index}" for index in range(length)] + [end]
+    return {f"leave_{places[i]}": (places[i], cost, places[i + 1]) for i in range(length)}
+
+
+class TablePrior:
+    """Probabilities in proportion to a weight for each action's name, which is 1 unless given."""
+
+    def __init__(self, batch_size=1, **weights):
+        self.batch_size, self.weights = batch_size, weights
+        self.batches = []  # the states asked about
+        self.error = None  # raised once, by the next batch
+
+    def bind(self, task, device):
+        def evaluate(rows):
+            if self.error:
+                error, self.error = self.error, None
+                raise error
+            states = [thts.State(task, row.tobytes()) for row in rows]
+            self.batches.append(states)
+            answers = np.zeros((len(rows), task.operators.action_count), np.float32)
+            for answer, state in zip(answers, states, strict=True):
+                for action in task.applicable(state):
+                    answer[action.index] = self.weights.get(action.name, 1)
+                answer /= answer.sum()
+            return answers
+
+        return BatchPrior(evaluate, self.batch_size, work=100)
