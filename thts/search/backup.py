@@ -68,14 +68,17 @@ def release(graph: Graph, trial: Trial, depth: int) -> Edge:
 
 @kernel
 def back_up(search: Search, trial: Trial) -> None:
-    graph = search.graph
-    graph.nodes[trial.node].visits += 1
+    graph, bellman = search.graph, search.recipe.backup == BELLMAN
+    tip = graph.nodes[trial.node]
+    tip.visits += 1
+    if bellman and tip.first_edge != NONE and not tip.solved:
+        update_node(search, trial.node)
     for depth in range(trial.depth - 1, -1, -1):
         edge = release(graph, trial, depth)
         graph.outcomes[trial.path[depth]].visits += 1
         edge.visits += 1
         graph.nodes[edge.node].visits += 1
-        if search.recipe.backup != BELLMAN:
+        if not bellman:
             _back_up_edge(search, edge)
             _back_up_node(search, edge.node)
             search.work += 8

@@ -9,21 +9,23 @@ from thts.compiled.records import Rows
 from thts.search.context import Search
 from thts.search.graph import Bound, Graph
 from thts.search.states import NONE
-from thts.search.values import GIVE_UP, Value, after_step, is_better, mean, plus
+from thts.search.values import GIVE_UP, Value, after_step, has_moved, is_better, mean, plus
 
 
 @inline
 def q_value(graph: Graph, bounds: Rows[Bound], index: int) -> Value:
     edge = graph.edges[index]
-    total, leaving = GIVE_UP, 0.0
+    total, leaving, loops = GIVE_UP, 0.0, False
     for position in range(edge.first_outcome, edge.outcome_end):
         outcome = graph.outcomes[position]
         following = GIVE_UP
         if outcome.node != edge.node:
             following = bounds[outcome.node].value
             leaving += outcome.probability
+        else:
+            loops = True
         total = plus(total, outcome.probability, after_step(following, outcome.cost))
-    return mean(total, leaving) if leaving else total
+    return mean(total, leaving) if loops and leaving else total
 
 
 @kernel
@@ -63,11 +65,35 @@ def label(search: Search, index: int) -> None:
     apart = is_better(hoped.value, held.value, search.recipe.penalty)
     node.solved = not apart or (hoped.edge != NONE and leads_to_solved(graph, hoped.edge))
     if node.solved:
+        node.was_solved = True
         hoped.value, hoped.edge = held.value, held.edge
+
+
+@kernel
+def outdate_parents(graph: Graph, index: int) -> None:
+    link = graph.nodes[index].first_parent
+    while link != NONE:
+        graph.nodes[graph.edges[graph.outcomes[link].edge].node].held_is_current = False
+        link = graph.outcomes[link].next_parent
+
+
+@inline
+def update_held(search: Search, index: int) -> bool:
+    """Updates the pessimistic bound, and tells whether it moved. It seldom needs any work."""
+    graph = search.graph
+    if graph.nodes[index].held_is_current:
+        return False
+    graph.nodes[index].held_is_current = True
+    old = graph.pessimistic[index].value
+    update_bound(search, graph.pessimistic, index)
+    moved = has_moved(graph.pessimistic[index].value, old)
+    if moved:
+        outdate_parents(graph, index)
+    return moved
 
 
 @kernel
 def update_node(search: Search, index: int) -> None:
     update_bound(search, search.graph.optimistic, index)
-    update_bound(search, search.graph.pessimistic, index)
+    update_held(search, index)
     label(search, index)

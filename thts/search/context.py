@@ -34,7 +34,7 @@ class Recipe(Record):
     trial_length: int
     exploration: float
     influence: float
-    prior_share: float
+    dive_share: float
     penalty: float  # the one in force
     final_penalty: float  # what it is raised towards as values converge
 
@@ -47,7 +47,8 @@ class Trial(Record):
     depth: int
     path: Ints  # the outcomes taken
     steps_left: int  # counted from the first expansion; -1 before it
-    follows_prior: bool
+    revisits: int  # of nodes on its own path
+    dives: bool
     state: Words  # where its simulation is
     spent: Value  # in its simulation
     simulation: int  # the function drawn for the next step
@@ -133,8 +134,8 @@ class Search(Record):
     work: int
     work_per_batch: int
     work_per_prior: int
-    work_following_prior: int
-    prior_finished: bool  # a trial has followed the prior to its end
+    work_diving: int
+    has_dived: bool  # a dive has run to its end
     pause_at: float
     next_clock_check: int
 

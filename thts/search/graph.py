@@ -26,8 +26,10 @@ class Node(Record):
     low: Int32  # for sweeps: the earliest order it reaches, then its place in the heap
     component: Int32  # for sweeps
     solved: bool
+    was_solved: bool  # if only at a lower penalty
     has_prior: bool  # its edges carry the prior's probabilities
     was_root: bool
+    held_is_current: bool  # no child's pessimistic value has changed since its own was computed
 
 
 @record

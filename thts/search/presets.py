@@ -18,8 +18,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "merge": True,
         "grow": True,
         "forgetting": "where-it-pays",
-        "trial_length": 100,
-        "prior_share": 0.5,
+        "trial_length": 1,
+        "dive_share": 0.1,
     },
     "uct": _PUBLISHED
     | {"simulation": "random", "backup": "monte-carlo", "trial_length": _ROUND_LENGTH},

@@ -3,8 +3,9 @@
 Lowest Q       among the actions that have a Q
 Most visited   with the lower Q on a tie
 Prior          the arg max of pi
-Safest         the policy that we hold, if nothing is hoped to reach the goal more often; else the
-               prior's choice, if nothing known speaks against it; else the most promising action
+Safest         the policy that we hold, if it once converged or nothing is hoped to reach the goal
+               more often; else the prior's choice, if nothing known speaks against it; else the
+               most promising action
 """
 
 from thts.compiled.kernels import inline, kernel
@@ -47,7 +48,7 @@ def _safest(search: Search, root: Node) -> int:
     sweeping = search.sweep.phase != RESTING and root.greedy != NONE
     promising = root.greedy if sweeping else _lowest_q(search, root, False)
     hoped = current_q(search, promising).goal_probability
-    if held.edge != NONE and (root.solved or held.value.goal_probability >= _NEARLY * hoped):
+    if held.edge != NONE and (root.was_solved or held.value.goal_probability >= _NEARLY * hoped):
         return held.edge
     if root.has_prior and not root.was_root:  # coming back shows that the prior goes in circles
         preferred = favourite(search, root)

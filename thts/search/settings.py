@@ -49,7 +49,7 @@ class Settings(BaseModel):
     trial_length: int = Field(0, ge=0, le=10**9)
     exploration: float = Field(2**0.5, ge=0)
     influence: float = Field(0, ge=0)
-    prior_share: float = Field(0, ge=0, lt=1)
+    dive_share: float = Field(0, ge=0, lt=1)
 
     @model_validator(mode="after")
     def _check_combination(self) -> Self:
@@ -69,8 +69,8 @@ class Settings(BaseModel):
                 "can do without one.",
             ),
             (
-                not bellman and (self.recommendation == "safest" or self.prior_share > 0),
-                "recommendation=safest and prior_share above 0 need backup=bellman.",
+                not bellman and (self.recommendation == "safest" or self.dive_share > 0),
+                "recommendation=safest and dive_share above 0 need backup=bellman.",
             ),
             (self.forgetting != "never" and not self.merge, "Forgetting needs merge=true."),
             (

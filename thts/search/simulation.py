@@ -138,6 +138,8 @@ def simulate(search: Search, trial: Trial) -> int:
     if node.greedy == NONE:  # another trial may have gone deeper meanwhile
         total = Value(rest.goal_probability, trial.spent.cost + rest.cost, trial.spent.steps)
         graph.optimistic[trial.node].value = capped(total, search.recipe.penalty)
-        for edge in range(node.first_edge, node.first_edge if search.recipe.initialise else node.edge_end):
+        for edge in range(
+            node.first_edge, node.first_edge if search.recipe.initialise else node.edge_end
+        ):
             graph.edges[edge].q = graph.optimistic[trial.node].value
     return DONE

@@ -8,7 +8,14 @@ lowers them from there, best first. It can be suspended anywhere.
 
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.records import Rows
-from thts.search.bellman import label, q_value, update_bound, update_node
+from thts.search.bellman import (
+    label,
+    outdate_parents,
+    q_value,
+    update_bound,
+    update_held,
+    update_node,
+)
 from thts.search.context import Search, Sweep, should_pause
 from thts.search.expansion import reset_tip
 from thts.search.graph import Bound, Graph
@@ -29,6 +36,7 @@ from thts.search.values import has_moved, is_better
 ) = range(9)
 _OPEN = -1  # in place of a component: the node is on the stack
 _WORK_PER_NODE = 4
+_REST = 8  # work between sweeps, for each unit spent on the last
 
 
 @inline
@@ -59,6 +67,7 @@ def _find(search: Search, index: int) -> None:
         reset_tip(search, index)
         return
     node.component = _OPEN
+    node.held_is_current &= not sweep.whole  # the penalty may have changed
     graph.stack[sweep.height] = index
     sweep.height += 1
     graph.path[2 * sweep.depth] = index
@@ -71,7 +80,7 @@ def _start_next_search(search: Search) -> None:
     graph, sweep = search.graph, search.sweep
     if sweep.next_start >= graph.node_count:
         sweep.phase = RESTING
-        sweep.due = search.work + (search.work - sweep.started)
+        sweep.due = search.work + _REST * (search.work - sweep.started)
         return
     if _is_unfound(sweep, graph, sweep.next_start):
         _find(search, sweep.next_start)
@@ -118,8 +127,9 @@ def _claim_next(search: Search) -> None:
         sweep.bottom -= 1
 
 
-@kernel
-def _seed(search: Search, bounds: Rows[Bound], index: int) -> None:
+@inline
+def _seed_optimistic(search: Search, index: int) -> None:
+    bounds = search.graph.optimistic
     old = bounds[index].value
     update_bound(search, bounds, index)
     if has_moved(bounds[index].value, old):
@@ -130,7 +140,10 @@ def _seed(search: Search, bounds: Rows[Bound], index: int) -> None:
 def _settle_next(search: Search, bounds: Rows[Bound]) -> None:
     """Passes the best waiting value on to its parents within the component."""
     graph = search.graph
-    node = graph.nodes[pop(search)]
+    index = pop(search)
+    node = graph.nodes[index]
+    if search.sweep.phase == _SETTLING_PESSIMISTIC:
+        outdate_parents(graph, index)
     link = node.first_parent
     while link != NONE:
         edge = graph.outcomes[link].edge
@@ -166,8 +179,10 @@ def _solve_next(search: Search) -> None:
             graph.nodes[index].solved = False
         elif phase == _LABELLING:
             label(search, index)
-        else:
-            _seed(search, bounds, index)
+        elif phase == _SEEDING_OPTIMISTIC:
+            _seed_optimistic(search, index)
+        elif update_held(search, index):
+            push(search, index, bounds[index].value)
     elif phase == _LABELLING:
         sweep.phase, sweep.height = _SEARCHING, sweep.bottom
     else:

@@ -1,9 +1,13 @@
-"""One trial: descend, expand, simulate, back up. It can be suspended at any step."""
+"""One trial: descend, expand, simulate, back up. It can be suspended at any step.
+
+A dive is a trial that does not stop at the trial length, and follows the prior if there is one.
+What it passes enters the graph, so a dive that reaches the goal raises the pessimistic values.
+"""
 
 from thts.compiled.kernels import inline, kernel
 from thts.search.action_selection import follow_prior, select_action, selection_reads_prior
 from thts.search.backup import back_up, release
-from thts.search.bellman import update_node
+from thts.search.bellman import update_bound
 from thts.search.context import (
     DONE,
     NEEDS_PRIOR,
@@ -24,55 +28,60 @@ from thts.search.states import NONE
 
 IDLE, DESCENDING, SIMULATING = range(3)
 
+_LONGEST_UNGUIDED_DIVE = 1000
+_REVISITS = 30  # Bellman backups on the way down push a trial out of a cycle, so it may go round
+
 
 @inline
 def begin_trial(search: Search, trial: Trial) -> None:
     search.trials_left -= 1
     search.counts.trials += 1
     trial.phase, trial.number = DESCENDING, search.counts.trials & 0x7FFFFFFF
-    trial.node, trial.depth, trial.steps_left = search.root, 0, -1
-    share = search.recipe.prior_share
-    owed = search.work_following_prior <= share * search.work or not search.prior_finished
-    trial.follows_prior = search.has_prior and share > 0 and owed
+    trial.node, trial.depth, trial.steps_left, trial.revisits = search.root, 0, -1, 0
+    share = search.recipe.dive_share
+    trial.dives = share > 0 and (search.work_diving <= share * search.work or not search.has_dived)
 
 
 @inline
 def _steps_after_expanding(search: Search, trial: Trial) -> int:
     recipe = search.recipe
-    if trial.follows_prior:
-        return PATH_LIMIT
+    if trial.dives:
+        return PATH_LIMIT if search.has_prior else _LONGEST_UNGUIDED_DIVE
     return recipe.initialise + (recipe.trial_length if recipe.grow else 0)
 
 
 @inline
 def _descend(search: Search, trial: Trial) -> int:
     graph, recipe = search.graph, search.recipe
+    bellman = recipe.backup == BELLMAN
     while True:
         node = graph.nodes[trial.node]
-        in_a_cycle = recipe.merge and node.trial == trial.number
-        if node.solved or in_a_cycle or trial.steps_left == 0 or trial.depth == PATH_LIMIT:
+        if node.solved or trial.steps_left == 0 or trial.depth == PATH_LIMIT:
             return DONE
-        if is_full(graph):
-            return OUT_OF_MEMORY
+        revisit = recipe.merge and node.trial == trial.number
+        if revisit and (not bellman or trial.revisits == _REVISITS):
+            return DONE
         if should_pause(search):
             return PAUSED
-        if node.first_edge == NONE:
-            status = expand(search, trial.node)
+        if node.greedy == NONE:
+            status = expand(search, trial.node) if node.first_edge == NONE else DONE
             if status != DONE:
                 return status
-        if trial.steps_left < 0 and node.visits <= recipe.initialise and node.greedy == NONE:
-            trial.steps_left = _steps_after_expanding(search, trial)
-        if node.solved or trial.steps_left == 0:
-            return DONE
-        reads_prior = trial.follows_prior or selection_reads_prior(search)
-        if reads_prior and not ensure_edge_priors(search, node):
-            return NEEDS_PRIOR
-        if recipe.backup == BELLMAN:
-            update_node(search, trial.node)
-            if node.solved:
+            if trial.steps_left < 0 and node.visits <= recipe.initialise:
+                trial.steps_left = _steps_after_expanding(search, trial)
+            if node.solved or trial.steps_left == 0:
                 return DONE
+        guided = trial.dives and search.has_prior and not revisit
+        if (guided or selection_reads_prior(search)) and not node.has_prior:
+            if is_full(graph):
+                return OUT_OF_MEMORY
+            if not ensure_edge_priors(search, node):
+                return NEEDS_PRIOR
+        if bellman and (node.trial != trial.number - 1 or node.greedy == NONE):
+            update_bound(search, graph.optimistic, trial.node)
+            node.greedy = graph.optimistic[trial.node].edge
 
-        edge = follow_prior(search, node) if trial.follows_prior else select_action(search, node)
+        edge = follow_prior(search, node) if guided else select_action(search, node)
         outcome = select_outcome(search, graph.edges[edge]) if edge != NONE else NONE
         if outcome == NONE:
             return DONE
@@ -82,6 +91,7 @@ def _descend(search: Search, trial: Trial) -> int:
         graph.edges[edge].in_flight += 1
         trial.path[trial.depth] = outcome
         trial.depth += 1
+        trial.revisits += revisit
         trial.node = graph.outcomes[outcome].node
         trial.steps_left -= trial.steps_left > 0
         search.work += 8
@@ -101,9 +111,9 @@ def advance(search: Search, trial: Trial) -> int:
     if status == DONE:
         back_up(search, trial)
         trial.phase = IDLE
-        search.prior_finished |= trial.follows_prior
-    if trial.follows_prior:
-        search.work_following_prior += search.work - work
+        search.has_dived |= trial.dives
+    if trial.dives:
+        search.work_diving += search.work - work
     search.work += 1
     return status
 

@@ -106,7 +106,7 @@ def solve(
     if heuristic in HEURISTICS and not HEURISTICS[heuristic].admissible:
         admissible = ", ".join(name for name, kind in HEURISTICS.items() if kind.admissible)
         raise InputError(f'"{heuristic}" can overestimate, so it proves nothing. Use {admissible}.')
-    settings: dict[str, Any] = {"trials": LARGEST_COUNT, "trial_length": 100} | overrides
+    settings: dict[str, Any] = {"trials": LARGEST_COUNT, "dive_share": 0.02} | overrides
     settings |= {"dead_end_penalty": dead_end_penalty, "seconds": seconds, "heuristic": heuristic}
     prover = _Prover(task, seed=seed, **settings)
     if prover.settings.backup != "bellman":
