@@ -15,9 +15,10 @@ run: $(INSTALLED)
 	$(PLAY) --policy $(NETWORK)
 
 # A kernel cannot raise, so an index out of bounds is reported as an unraisable exception.
-# Each file stays on one worker, so that its fixtures are made once.
+# Each file stays on one worker, so that its fixtures are made once, and torch on one
+# thread, because its threads spin while the other worker holds their core.
 test: $(INSTALLED)
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n 2 --dist loadfile \
+	NUMBA_BOUNDSCHECK=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile \
 		-W error::pytest.PytestUnraisableExceptionWarning
 
 lint: $(INSTALLED)
