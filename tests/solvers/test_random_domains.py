@@ -118,3 +118,7 @@ def test_following_the_solutions_actions_gives_the_reported_value(seed):
     actual = Table(table.states, chosen, world.is_goal).lexicographic()[0]
     for state, best in table.lexicographic()[0].items():
         assert tuple(actual[state]) == close(tuple(best))
+
+
+def test_an_exact_tie_with_giving_up_is_settled():
+    check_against_value_iteration(4332)
