@@ -38,15 +38,16 @@ def _digest(architecture: Architecture, weights: Weights) -> str:
 
 
 def write(path: str | os.PathLike[str], architecture: Architecture, weights: Weights) -> None:
+    weights = {name: np.ascontiguousarray(w, np.float32) for name, w in weights.items()}
     digest = _digest(architecture, weights)
     header = _Header(format_version=FORMAT_VERSION, sha256=digest, **vars(architecture))
     write_atomically(path, safetensors.numpy.save(weights, {_KEY: header.model_dump_json()}))
 
 
 def read(path: str | os.PathLike[str]) -> tuple[Architecture, Weights]:
-    if not Path(path).is_file():
-        raise InputError(f"No such checkpoint file: {path}.")
     try:
+        if not Path(path).is_file():
+            raise InputError(f"No such checkpoint file: {path}.")
         with safetensors.safe_open(path, "numpy") as file:
             fields = json.loads(file.metadata()[_KEY])
             if fields["format_version"] > FORMAT_VERSION:
@@ -59,7 +60,7 @@ def read(path: str | os.PathLike[str]) -> tuple[Architecture, Weights]:
     except InputError:
         raise
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error}.") from None
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
         raise InputError(f"{path} is damaged, or is not an ASNet checkpoint.") from None
     architecture = Architecture(header.domain, header.signature, header.features, header.layers)

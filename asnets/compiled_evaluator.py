@@ -14,7 +14,8 @@ from asnets.wiring import Wiring
 from thts.compiled.entries import Entry
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import bit
-from thts.compiled.records import Bytes, Ints, Record, Singles, Words, record, window, zeros
+from thts.compiled.memory import zeros
+from thts.compiled.records import Bytes, Ints, Record, Singles, Words, record, window
 from thts.compiled.vectors import (
     Vector,
     Vectors16,

@@ -9,17 +9,21 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from asnets.signature import canonical_form
 from thts.compiled.entries import Entry, PlugIn, call
 from thts.compiled.kernels import kernel
 from thts.compiled.machine import copy_words
-from thts.compiled.records import Bytes, Ints, Record, Words, record, window, zeros
+from thts.compiled.memory import zeros
+from thts.compiled.records import Bytes, Ints, Record, Words, record, window
 from thts.heuristics.estimator import heuristic_entry
 from thts.heuristics.hff import IN_PLAN
 from thts.heuristics.lmcut import ALONE_IN_A_CUT, IN_A_CUT, IN_THE_LAST_CUT
 from thts.heuristics.relaxation import Batch, make_batch, relax
 from thts.model.applicability import list_applicable
 from thts.model.operators import Operators
+from thts.model.relations import Indices, joined, keys_of
 from thts.model.task import Task
+from thts.ppddl.lifted import Atom
 
 APPLICABLE = 8
 CODE_COUNT = 16
@@ -54,8 +58,19 @@ class Coder(Record):
     all_codes: Bytes  # [state, action]
 
 
+def _canonical_ranks(task: Task) -> Indices:
+    """Ties between supporters must not depend on the order in which parameters are written."""
+    grounding, ranks = task.grounding, []
+    for index, schema in enumerate(grounding.schemas):
+        rows = grounding.actions[index].arguments(Atom("", canonical_form(schema)[1]))
+        order = keys_of(rows, len(grounding.objects.names)).argsort()
+        ranks.append(grounding.first_action[index] + order.argsort())
+    return joined(ranks)
+
+
 def make_coder(task: Task, features: str) -> Coder:
-    operators, relaxation = task.operators, relax(task.grounding, unit_costs=True)
+    operators = task.operators
+    relaxation = relax(task.grounding, unit_costs=True, rank=_canonical_ranks(task))
     return Coder(
         operators=operators,
         heuristic=PlugIn.of(heuristic_entry(FEATURES[features].heuristic), relaxation),

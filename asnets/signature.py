@@ -60,7 +60,7 @@ def links_of(signature: Signature) -> list[Slot]:
 
 def canonical_form(schema: Schema) -> tuple[tuple[Slot, ...], tuple[str, ...]]:
     """The slots, and the parameters in the order that numbers them."""
-    names = [parameter.name for parameter in schema.parameters]
+    names = [name for name, _ in sorted(schema.parameters, key=lambda p: sorted(p.types))]
     uses = [(part, "precondition") for part in literals(schema.precondition)]
     uses += _effect_uses(schema.effect)
     roles: dict[Atom, set[str]] = {}

@@ -9,11 +9,13 @@ from thts.errors import InputError
 
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Lets long work fail before it starts."""
-    target = Path(path).resolve()
-    if target.is_dir():
-        raise InputError(f"Cannot write {path}: it is a folder.")
-    if target.exists() and not target.is_file():
-        raise InputError(f"Cannot write {path}: it is not a regular file.")
+    try:
+        target = Path(path).resolve()
+        if target.exists() and not target.is_file():
+            kind = "a folder" if target.is_dir() else "not a regular file"
+            raise InputError(f"Cannot write {path}: it is {kind}.")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
     if not os.access(target.parent, os.W_OK):

@@ -30,7 +30,7 @@ class Source:
         from thts.ppddl import read_files, read_text
 
         bundled = [
-            spec for spec in self.specs if not Path(spec).is_file() and envs.is_bundled(spec)
+            spec for spec in self.specs if envs.is_bundled(spec) and not Path(spec).is_file()
         ]
         if 0 < len(bundled) < len(self.specs):
             raise InputError("Give either PPDDL files or bundled problems, not both.")

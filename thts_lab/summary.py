@@ -13,7 +13,8 @@ def wilson_interval(successes: int, count: int) -> tuple[float, float]:
     centre = successes + _Z**2 / 2
     radius = _Z * (successes * (count - successes) / count + _Z**2 / 4) ** 0.5
     scale = count + _Z**2
-    return max(0.0, (centre - radius) / scale), min(1.0, (centre + radius) / scale)
+    low, high = (centre - radius) / scale, (centre + radius) / scale
+    return low if successes else 0.0, high if successes < count else 1.0
 
 
 def summarise(rounds: Sequence[thts.Round]) -> dict[str, Any]:

@@ -10,7 +10,8 @@ import pytest
 
 from thts.compiled.entries import Entry
 from thts.compiled.machine import Random, clock, lowest_bit, now, uniform, without_lowest_bit
-from thts.compiled.records import Floats, Int32, Record, Rows, record, zeros
+from thts.compiled.memory import zeros
+from thts.compiled.records import Floats, Int32, Record, Rows, record
 
 
 @record

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+import envs
 import thts
 from tests.oracles.interpreter import World
 from tests.oracles.maps import TablePrior, at, chain, map_task
@@ -96,9 +97,35 @@ def test_the_default_planner_finds_the_highest_goal_probability(seed):
 
 
 def test_convergence_under_h_add_is_not_called_a_proof():
-    decision = thts.Planner(RIVER, trials=1000, heuristic="h-add").decide(RIVER.initial_state)
+    planner = thts.Planner(RIVER, trials=1000, heuristic="h-add", prove=False)
+    decision = planner.decide(RIVER.initial_state)
     assert decision.converged
     assert not decision.optimal
+
+
+def test_the_default_proves_small_problems_where_h_add_misleads():
+    task = thts.loads(
+        """(define (domain d) (:predicates (a) (b) (c) (d) (kit) (x) (y))
+          (:action fetch :precondition (not (x)) :effect (kit))
+          (:action use :precondition (kit) :effect (and (a) (b) (c) (d)))
+          (:action most :effect (and (x) (a) (b) (c)))
+          (:action more :precondition (x) :effect (y))
+          (:action rest :precondition (y) :effect (d)))
+        (define (problem p) (:domain d) (:init) (:goal (and (a) (b) (c) (d))))"""
+    )
+    unproved = thts.Planner(task, trials=100, prove=False).decide(task.initial_state)
+    assert unproved.action.name == "most"
+    decision = thts.Planner(task, trials=100).decide(task.initial_state)
+    assert (decision.action.name, decision.optimal) == ("fetch", True)
+
+
+def test_a_proof_that_is_too_slow_is_given_up():
+    task = envs.load("stack-blocks:12")
+    planner = thts.Planner(task, trials=10**6, seed=0)
+    decision = planner.decide(task.initial_state)
+    assert (decision.converged, decision.optimal) == (True, False)
+    assert planner.decide(task.initial_state).trials == 0
+    assert thts.play(planner, seed=0).goal
 
 
 def test_a_converged_state_is_answered_without_trials():

@@ -78,7 +78,7 @@ class Entry(Generic[Parameters, Result]):
 
 def _cache_folder(function: Callable[..., Any]) -> Path | None:
     digest = hashlib.sha256(
-        f"{sys.version} {numba.__version__} {numba.config.BOUNDSCHECK}".encode()
+        f"{sys.version} {numba.__version__} {numba.config.BOUNDSCHECK} {__file__}".encode()
     )
     packages = {"thts", function.__module__.partition(".")[0]}
     modules = [function.__module__]

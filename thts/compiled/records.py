@@ -10,7 +10,6 @@ wrap round.
 from __future__ import annotations
 
 import ctypes
-import mmap
 import operator
 import typing
 from collections.abc import Callable
@@ -33,8 +32,9 @@ from numba.extending import (
 )
 from numpy.typing import NDArray
 
+from thts.compiled.memory import zeros
+
 BYTE_POINTER = ir.IntType(8).as_pointer()
-CACHE_LINE = 64
 
 
 class RecordType(types.Type):  # type: ignore[misc]
@@ -82,22 +82,6 @@ class Rows(Generic[Row]):
 
     def __len__(self) -> int:
         return len(self.memory)
-
-
-def zeros(shape: int | tuple[int, ...], dtype: Any) -> NDArray[Any]:
-    """Aligned zeros that cost memory only once written, so a pool can be made at its full size."""
-    count = int(np.prod(shape))
-    size = count * np.dtype(dtype).itemsize
-    if size < 1 << 20:
-        padded = np.zeros(size + CACHE_LINE, np.uint8)
-        return np.frombuffer(padded.data, dtype, count, -padded.ctypes.data % CACHE_LINE).reshape(
-            shape
-        )
-    memory = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
-    if hasattr(mmap, "MADV_HUGEPAGE") and size > 1 << 22:
-        # Small searches stay within the first pages, and should not pay for huge ones.
-        memory.madvise(mmap.MADV_HUGEPAGE, 1 << 21)
-    return np.frombuffer(memory, dtype, count).reshape(shape)
 
 
 def stored_type(annotation: Any) -> Any:
@@ -273,6 +257,20 @@ def _length(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 def primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
     """Declares a function that is written as LLVM instructions; see Numba's `intrinsic`."""
     return intrinsic(definition)
+
+
+@primitive
+def prefetch(_: Any, span: Any, index: Any) -> Any:
+    """Starts fetching an element that will be read soon. Any index is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [BYTE_POINTER, *[cgutils.int32_t] * 3])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, keep_close, data = map(cgutils.int32_t, (0, 3, 1))
+        address = _element_address(context, builder, span, *arguments)
+        builder.call(fetch, [address, for_reading, keep_close, data])
+
+    return types.void(span, types.int64), generate
 
 
 @primitive

@@ -8,7 +8,8 @@ option of a disjunction, and one for the goal.
 import numpy as np
 from numpy.typing import NDArray
 
-from thts.compiled.records import Bytes, Floats, Ints, Record, Singles, Words, record, zeros
+from thts.compiled.memory import zeros
+from thts.compiled.records import Bytes, Floats, Ints, Record, Singles, Words, record
 from thts.compiled.vectors import Vectors8
 from thts.model.applicability import pack
 from thts.model.grounding import Grounding
@@ -92,8 +93,10 @@ class Facts:
         return self.tests.searchsorted(tests)
 
 
-def relax(grounding: Grounding, unit_costs: bool = False) -> Relaxation:
-    """With `unit_costs`, every action costs 1 whatever the task says."""
+def relax(
+    grounding: Grounding, unit_costs: bool = False, rank: Indices | None = None
+) -> Relaxation:
+    """With `unit_costs`, every action costs 1. `rank` orders actions found equally late."""
     operators = grounding.operators
     facts = Facts(operators)
     literal_fact = np.full(2 * operators.atom_count, -1)
@@ -106,11 +109,14 @@ def relax(grounding: Grounding, unit_costs: bool = False) -> Relaxation:
     action = np.full(len(nodes), operators.action_count)
     np.minimum.at(action, owners, above)
     cost = np.bincount(owners, operators.cost[above], len(nodes))
+    # Sums of such costs round in float32, and must not end above the true cost.
+    cost = np.where(cost * 256 % 1 == 0, cost, cost * (1 - 1e-5))
     if unit_costs:
         cost = (action < operators.action_count).astype(float)
 
     # In the order that exploration found them, one pass over the rules does most of the work.
-    order = np.lexsort((action, np.append(grounding.depth, np.inf)[action]))
+    tie_break = action if rank is None else np.append(rank, len(rank))[action]
+    order = np.lexsort((tie_break, np.append(grounding.depth, np.inf)[action]))
     rule_of = np.argsort(order)
     needers, tests = path_tests(operators, nodes[order])
     needers, needs = distinct_pairs(needers, facts.of(tests))

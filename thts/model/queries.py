@@ -6,7 +6,8 @@ import numpy as np
 
 from thts.compiled.entries import Entry
 from thts.compiled.machine import Random
-from thts.compiled.records import Ints, Record, Words, record, zeros
+from thts.compiled.memory import zeros
+from thts.compiled.records import Ints, Record, Words, record
 from thts.model.applicability import holds, list_applicable
 from thts.model.operators import Operators
 from thts.model.successors import OUTCOME_LIMIT, SAMPLE, Step, apply, make_step

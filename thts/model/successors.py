@@ -7,7 +7,8 @@ import numpy as np
 
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import Random, copy_words, set_bit, uniform
-from thts.compiled.records import Ints, Record, Words, record, zeros
+from thts.compiled.memory import zeros
+from thts.compiled.records import Ints, Record, Words, record
 from thts.model.applicability import holds
 from thts.model.operators import CHOICE, Operators
 

@@ -10,14 +10,19 @@ Otherwise unvisited actions go in order of their initial Q, and at random among 
 
 import math
 
+import numpy as np
+
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import below
+from thts.compiled.records import prefetch
 from thts.search.bellman import leads_to_solved, q_value
 from thts.search.context import Search
 from thts.search.graph import Node
 from thts.search.ingredients import BELLMAN, GREEDY, RANKED_ASNET, SIMPLE_ASNET
 from thts.search.states import NONE
-from thts.search.values import Value, score
+from thts.search.values import GIVE_UP, Value, is_better, score
+
+_TABULATED = 1 << 13
 
 
 @inline
@@ -33,17 +38,34 @@ def current_q(search: Search, edge: int) -> Value:
     return graph.edges[edge].q
 
 
-@kernel
+def tabulate(search: Search) -> None:
+    """Logarithms, roots and divisions would take a third of a tree search's time."""
+    counts = np.maximum(np.arange(_TABULATED), 1)
+    search.roots_of_logs, search.inverse_roots = np.sqrt(np.log(counts)), counts**-0.5
+
+
+@inline
+def _root_of_log(search: Search, count: int) -> float:
+    return search.roots_of_logs[count] if count < _TABULATED else math.sqrt(math.log(count))
+
+
+@inline
+def _inverse_root(search: Search, count: int) -> float:
+    return search.inverse_roots[count] if count < _TABULATED else 1 / math.sqrt(count)
+
+
+@inline
 def select_action(search: Search, node: Node) -> int:
     graph, recipe = search.graph, search.recipe
     greedy = recipe.action_selection == GREEDY
     if greedy and recipe.backup == BELLMAN:
         return node.greedy
     influence = recipe.influence if selection_reads_prior(search) else 0.0
-    log_visits = math.log(max(node.visits, 1))
+    bonus = recipe.exploration * _root_of_log(search, node.visits)
     best, highest, best_is_new, ties = NONE, -math.inf, False, 0
     for index in range(node.first_edge, node.edge_end):
         edge = graph.edges[index]
+        prefetch(graph.outcomes, edge.first_outcome)
         visits = edge.visits + edge.in_flight
         is_new = visits == 0 and not (greedy and recipe.initialise)
         if edge.solved or (best_is_new and not is_new):
@@ -52,8 +74,8 @@ def select_action(search: Search, node: Node) -> int:
         if is_new and recipe.action_selection == RANKED_ASNET:
             merit = edge.prior
         elif not is_new and not greedy:
-            merit += recipe.exploration * math.sqrt(log_visits / visits)
-            merit += influence * edge.prior / visits
+            rarity = _inverse_root(search, visits)
+            merit += rarity * (bonus + rarity * influence * edge.prior)
         if merit > highest or is_new != best_is_new:
             best, highest, best_is_new, ties = index, merit, is_new, 1
         elif merit == highest:
@@ -74,7 +96,28 @@ def favourite(search: Search, node: Node) -> int:
 
 
 @inline
-def follow_prior(search: Search, node: Node) -> int:
-    """The prior's favourite, unless there is nothing left to learn below it."""
-    edge = favourite(search, node)
-    return select_action(search, node) if leads_to_solved(search.graph, edge) else edge
+def _nearest_the_goal(search: Search, node: Node) -> int:
+    """Among the safest edges, the one whose best outcome is closest.
+
+    Heuristics ignore retries, so by Q an idle move always looks better than an uncertain one.
+    """
+    graph, best, best_value = search.graph, NONE, GIVE_UP
+    for index in range(node.first_edge, node.edge_end):
+        edge, nearest = graph.edges[index], math.inf
+        for position in range(edge.first_outcome, edge.outcome_end):
+            outcome = graph.outcomes[position]
+            following = graph.optimistic[outcome.node].value
+            if following.goal_probability:
+                nearest = min(nearest, outcome.cost + following.cost / following.goal_probability)
+        q = q_value(graph, graph.optimistic, index)
+        value = Value(q.goal_probability, nearest, q.cost)
+        if q.goal_probability and is_better(value, best_value, search.recipe.penalty):
+            best, best_value = index, value
+    return best
+
+
+@kernel
+def select_for_dive(search: Search, node: Node) -> int:
+    """NONE if there is nothing left to learn that way."""
+    edge = favourite(search, node) if search.has_prior else _nearest_the_goal(search, node)
+    return NONE if leads_to_solved(search.graph, edge) else edge

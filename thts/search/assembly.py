@@ -6,13 +6,16 @@ import numpy as np
 
 from thts.compiled.entries import PlugIn
 from thts.compiled.machine import Random
-from thts.compiled.records import Rows, zeros
+from thts.compiled.memory import zeros
+from thts.compiled.records import Rows
 from thts.errors import InputError
+from thts.heuristics import HEURISTICS
 from thts.heuristics.estimator import estimate, heuristic_entry
 from thts.heuristics.forgetting import find_readers, forget
 from thts.heuristics.relaxation import LANES, make_batch, relax
 from thts.model.successors import make_step
 from thts.model.task import Task
+from thts.search.action_selection import tabulate
 from thts.search.context import (
     PATH_LIMIT,
     Counts,
@@ -23,6 +26,7 @@ from thts.search.context import (
     Sweep,
     Trial,
 )
+from thts.search.convergence import PROOF_TO_COME
 from thts.search.graph import Graph, make_graph
 from thts.search.prior import BatchPrior, CompiledPrior
 from thts.search.settings import Settings
@@ -65,6 +69,10 @@ def assemble(
         actions=zeros(operators.action_count, np.int32),
         options=Rows(Option, operators.action_count),
     )
+    tabulate(search)
+    if settings.prove and not HEURISTICS[settings.heuristic].admissible:
+        search.other_heuristic = PlugIn.of(heuristic_entry("h-max"), relaxation)
+        search.proof = PROOF_TO_COME
     if settings.forgetting != "never":
         search.forgetter = PlugIn.of(forget, find_readers(operators, relaxation))
     return search

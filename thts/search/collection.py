@@ -25,7 +25,7 @@ def _copy_state(old: Graph, new: Graph, state: int) -> int:
         same = source.key == state
         copy.key = index if same else intern(new.states, words_of(old.states, source.key))
         copy.heuristic, copy.is_goal = source.heuristic, source.is_goal
-        copy.was_expanded = source.was_expanded
+        copy.is_estimated, copy.was_expanded = source.is_estimated, source.was_expanded
     return index
 
 

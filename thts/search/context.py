@@ -68,6 +68,7 @@ class Sweep(Record):
     heap: Ints
     heap_key: Floats
     heap_size: int
+    lap: int
     root_before: Value  # the root's optimistic value, which a sweep spoils while it runs
     penalty_before: float  # the penalty under which that was a bound
     started: int  # `work` when it began
@@ -91,7 +92,7 @@ class Option(Record):
     pessimistic: Value
     prior: float
     action: Int32
-    visits: Int32
+    visits: int
 
 
 @record
@@ -114,6 +115,8 @@ class Search(Record):
     root_state: Words
 
     heuristic: PlugIn
+    other_heuristic: PlugIn  # for a proof, it and h-max change places
+    proof: int
     forgetter: PlugIn
     batch: Batch
     batch_states: Ints  # [lane]
@@ -134,11 +137,14 @@ class Search(Record):
     work: int
     work_per_batch: int
     work_per_prior: int
+    work_in_trials: int
     work_diving: int
     has_dived: bool  # a dive has run to its end
     pause_at: float
     next_clock_check: int
 
+    roots_of_logs: Floats  # [visits]
+    inverse_roots: Floats
     step: Step
     actions: Ints  # room for the applicable ones
 

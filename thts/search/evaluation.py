@@ -31,11 +31,11 @@ def flush_estimates(search: Search) -> None:
     if recipe.forgetting != NEVER_FORGET:
         call(search.forgetter, batch)
         for lane in range(batch.count):
-            if batch.values[lane] < math.inf:
+            row = states.rows[search.batch_states[lane]]
+            if batch.values[lane] < math.inf and states.rows[row.key].node == NONE:
                 words = window(batch.states, lane * states.word_count, states.word_count)
-                key = intern(states, words)
-                states.rows[search.batch_states[lane]].key = key
-                search.merged_by_forgetting += states.rows[key].node != NONE
+                row.key = intern(states, words)
+                search.merged_by_forgetting += states.rows[row.key].node != NONE
         judged = search.counts.evaluations - _PROBATION - 10 * search.operators.atom_count
         unpaid = search.merged_by_forgetting < _PAYING_SHARE * judged
         if unpaid and recipe.forgetting == FORGET_WHERE_IT_PAYS:
@@ -48,9 +48,11 @@ def queue_estimate(search: Search, state: int) -> None:
     """The state's estimate will be there after `flush_estimates`."""
     batch, states = search.batch, search.graph.states
     row = states.rows[state]
-    if row.key != NONE:
+    if row.is_estimated:
         return
-    row.key = state
+    row.is_estimated = True
+    if row.key == NONE:
+        row.key = state
     words = words_of(states, state)
     row.is_goal = holds(search.operators, search.operators.goal, words)
     if not row.is_goal:

@@ -23,7 +23,7 @@ def reset_tip(search: Search, index: int) -> None:
     graph = search.graph
     node = graph.nodes[index]
     row = graph.states.rows[node.state]
-    graph.optimistic[index].value = estimate_of(search, node.state)
+    graph.optimistic[index].value = evaluate(search, node.state)
     node.solved = row.is_goal or row.heuristic == math.inf
     if row.is_goal and search.recipe.backup == BELLMAN:
         graph.pessimistic[index].value = ARRIVED
@@ -33,7 +33,7 @@ def reset_tip(search: Search, index: int) -> None:
 def node_for(search: Search, state: int) -> int:
     """A tree makes a new node each time. A graph has one for all the states of one key."""
     graph = search.graph
-    if graph.states.rows[state].key == NONE:
+    if not graph.states.rows[state].is_estimated:
         evaluate(search, state)
     key = graph.states.rows[graph.states.rows[state].key]
     if key.node != NONE:

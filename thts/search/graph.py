@@ -7,7 +7,8 @@ reclaimed by copying what is still needed to a fresh graph; see `collection`.
 import numpy as np
 
 from thts.compiled.kernels import inline
-from thts.compiled.records import Float32, Int32, Ints, Record, Rows, record, zeros
+from thts.compiled.memory import zeros
+from thts.compiled.records import Float32, Int32, Ints, Record, Rows, record
 from thts.model.operators import Operators
 from thts.search.states import PREFERENCE_BYTES, States, make_states, state_bytes
 from thts.search.values import Value
@@ -15,16 +16,17 @@ from thts.search.values import Value
 
 @record
 class Node(Record):
+    visits: int
     state: Int32
     first_edge: Int32  # NONE until expanded
     edge_end: Int32
-    visits: Int32
     greedy: Int32  # the best edge at the last backup; it outlives a sweep's reset
     first_parent: Int32  # the outcomes that lead here, linked by `next_parent`
     trial: Int32  # the last trial that passed, to notice cycles
     order: Int32  # for sweeps: when it was found
     low: Int32  # for sweeps: the earliest order it reaches, then its place in the heap
     component: Int32  # for sweeps
+    lap: Int32  # for sweeps: the first lap in which it may leave the heap
     solved: bool
     was_solved: bool  # if only at a lower penalty
     has_prior: bool  # its edges carry the prior's probabilities
@@ -41,11 +43,11 @@ class Bound(Record):
 @record
 class Edge(Record):
     q: Value  # at the last backup through it; Bellman backups compute it afresh instead
+    visits: int
     action: Int32
     node: Int32
     first_outcome: Int32
     outcome_end: Int32
-    visits: Int32
     in_flight: Int32  # trials below it that are not backed up yet
     prior: Float32
     solved: bool
@@ -55,11 +57,11 @@ class Edge(Record):
 class Outcome(Record):
     probability: float
     cost: float
+    visits: int
     state: Int32
     node: Int32  # in a tree, NONE until a trial goes there
     edge: Int32
     next_parent: Int32
-    visits: Int32
 
 
 @record

@@ -1,11 +1,15 @@
-"""A sweep's binary heap of nodes, best value first. A node's `low` is its place, or 0."""
+"""A sweep's binary heap of nodes, best value first. A node's `low` is its place, or 0.
+
+A node leaves the heap once a lap. Otherwise an inner cycle would converge in full for every small
+change of the cycles round it.
+"""
 
 from thts.compiled.kernels import inline, kernel
 from thts.search.context import Search
 from thts.search.values import Value, score
 
 # The order only saves work, so a penalty that keeps costs visible stands in for a larger one.
-_LARGEST_PENALTY = 1e9
+_LARGEST_PENALTY = 1e7
 _STEP_COST = 1e-6
 
 
@@ -18,8 +22,9 @@ def _place(search: Search, place: int, node: int, key: float) -> None:
 @kernel
 def push(search: Search, node: int, value: Value) -> None:
     """Adds a node, or moves it up."""
-    sweep = search.sweep
-    key = score(value, min(search.recipe.penalty, _LARGEST_PENALTY)) + _STEP_COST * value.steps
+    sweep, penalty = search.sweep, min(search.recipe.penalty, _LARGEST_PENALTY)
+    lap = search.graph.nodes[node].lap = max(sweep.lap, search.graph.nodes[node].lap)
+    key = 2 * penalty * lap + min(score(value, penalty) + _STEP_COST * value.steps, 1.9 * penalty)
     place = search.graph.nodes[node].low
     if place == 0:
         sweep.heap_size += 1
@@ -46,5 +51,6 @@ def pop(search: Search) -> int:
         place = child
         search.work += 1
     _place(search, place, node, key)
-    search.graph.nodes[best].low = 0
+    sweep.lap = search.graph.nodes[best].lap
+    search.graph.nodes[best].low, search.graph.nodes[best].lap = 0, sweep.lap + 1
     return best

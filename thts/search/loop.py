@@ -3,6 +3,7 @@
 from thts.compiled.entries import Entry
 from thts.compiled.kernels import inline, kernel
 from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, PAUSED, Search, should_pause
+from thts.search.convergence import give_up_slow_proof, go_further, is_converged
 from thts.search.evaluation import ensure_edge_priors
 from thts.search.expansion import expand, node_for
 from thts.search.graph import is_full
@@ -11,13 +12,9 @@ from thts.search.recommendation import recommend, recommendation_reads_prior
 from thts.search.states import NONE, intern
 from thts.search.sweep import RESTING, begin_sweep, continue_sweep
 from thts.search.trial import IDLE, abandon, advance, begin_trial
-from thts.search.values import TOLERANCE, UNBOUNDED
 
 # What `run` is asked to do: any sum of these, done in this order.
 MOVE_ROOT, PREPARE_ROOT, RUN_TRIALS, RECOMMEND = 1, 2, 4, 8
-
-_PENALTY_GROWTH = 16.0
-_LAST_FINITE_PENALTY = 1e6
 
 
 @kernel
@@ -63,25 +60,6 @@ def _prepare_root(search: Search) -> int:
 
 
 @inline
-def is_converged(search: Search) -> bool:
-    """Whether the root is solved at a penalty beyond which nothing would change."""
-    graph, recipe, sweep = search.graph, search.recipe, search.sweep
-    if not graph.nodes[search.root].solved or (sweep.phase != RESTING and sweep.whole):
-        return False
-    certain = graph.pessimistic[search.root].value.goal_probability >= 1 - 10 * TOLERANCE
-    lost = graph.states.rows[graph.nodes[search.root].state].heuristic > UNBOUNDED
-    return certain or lost or recipe.penalty >= recipe.final_penalty
-
-
-@inline
-def _raise_penalty(search: Search) -> None:
-    recipe = search.recipe
-    begin_sweep(search, True)
-    finite = recipe.penalty < _LAST_FINITE_PENALTY
-    recipe.penalty = recipe.penalty * _PENALTY_GROWTH if finite else UNBOUNDED
-
-
-@inline
 def _run_trials(search: Search) -> int:
     """Each trial in flight runs until it waits for the prior; then the next has its turn."""
     sweep = search.sweep
@@ -91,7 +69,9 @@ def _run_trials(search: Search) -> int:
                 return PAUSED
             continue
         if search.graph.nodes[search.root].solved:
-            _raise_penalty(search)
+            go_further(search)
+            continue
+        if give_up_slow_proof(search):
             continue
         if search.turn == len(search.trials):
             search.turn = 0

@@ -14,9 +14,10 @@ from thts.model.task import State, Task
 from thts.search.assembly import MEGABYTE, assemble, fresh_graph
 from thts.search.collection import collect
 from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, TOO_MANY_OUTCOMES
+from thts.search.convergence import PROVING, is_converged
 from thts.search.decision import Decision
-from thts.search.graph import used_bytes
-from thts.search.loop import MOVE_ROOT, PREPARE_ROOT, RECOMMEND, RUN_TRIALS, is_converged, run
+from thts.search.graph import is_full, used_bytes
+from thts.search.loop import MOVE_ROOT, PREPARE_ROOT, RECOMMEND, RUN_TRIALS, run
 from thts.search.prior import BatchPrior, Prior
 from thts.search.settings import LARGEST_COUNT, resolve
 from thts.search.values import UNBOUNDED
@@ -28,6 +29,8 @@ _KEPT_SHARE = 1 / 12  # what it is cut down to
 
 class Planner:
     """Chooses actions in one task. Keywords override the settings of the algorithm."""
+
+    _searches_on_when_full = True
 
     def __init__(
         self,
@@ -47,6 +50,10 @@ class Planner:
         if prior is None and self.settings.needs_prior:
             raise InputError(
                 f'"{algorithm}" with these settings needs a prior: prior= or --policy.'
+            )
+        if prior is None and self.settings.device is not None:
+            raise InputError(
+                f'The device "{self.settings.device}" is for a network: give prior= or --policy.'
             )
         self._prior = prior.bind(task, self.settings.device) if prior else None
         self.search = assemble(task, self.settings, self._prior, checked_seed(seed))
@@ -86,7 +93,8 @@ class Planner:
         search = self.search
         status = run(search, MOVE_ROOT | PREPARE_ROOT)
         carried = used_bytes(search.graph) / (self.settings.memory * MEGABYTE)
-        if status == OUT_OF_MEMORY or (carried > _CARRIED_SHARE and not is_converged(search)):
+        crowded = carried > _CARRIED_SHARE and (is_full(search.graph) or not is_converged(search))
+        if status == OUT_OF_MEMORY or crowded:
             self._reclaim(deadline)
             status = run(search, PREPARE_ROOT)
         if status == OUT_OF_MEMORY:
@@ -106,8 +114,9 @@ class Planner:
                 return
             if status == OUT_OF_MEMORY:
                 # Late in a decision, there is no time to save much: leave it to the next one.
-                if 2 * clock() > started + deadline or not self._reclaim(deadline):
+                if 2 * clock() > started + deadline or not self._searches_on_when_full:
                     return
+                self._reclaim(deadline)
             elif status == NEEDS_PRIOR and clock() + self._batch_seconds > deadline:
                 self._batch_seconds *= 0.9  # so that one slow batch does not end all searching
                 return
@@ -131,15 +140,13 @@ class Planner:
             search.waiting_count = 0
             self._batch_seconds = clock() - started
 
-    def _reclaim(self, deadline: float) -> bool:
-        """Tells whether to search on."""
+    def _reclaim(self, deadline: float) -> None:
         search, graph = self.search, fresh_graph(self.task, self.settings)
         kept = int(self.settings.memory * MEGABYTE * _KEPT_SHARE)
         try:
-            collect(search, graph, kept, (clock() + deadline) / 2)
+            collect(search, graph, kept, (2 * clock() + deadline) / 3)
         finally:  # Ctrl-C is raised as the kernel returns, when the old graph is already spoilt
             search.graph = graph
-        return True
 
     def _decision(self, trials: int, started: float) -> Decision:
         search, settings = self.search, self.settings
@@ -148,13 +155,15 @@ class Planner:
         held = graph.pessimistic[search.root]
         guaranteed = 1.0 if row.is_goal else held.value.goal_probability
         exhausted = converged and search.recipe.penalty == UNBOUNDED and guaranteed == 0
+        dead_end = row.heuristic == math.inf or exhausted
+        admissible = HEURISTICS[settings.heuristic].admissible or search.proof == PROVING
         return Decision(
             action=self.task.action_at(search.recommended) if search.recommended >= 0 else None,
             held_action=self.task.action_at(graph.edges[held.edge].action) if held.edge else None,
             guaranteed_goal_probability=min(guaranteed, 1.0),
             converged=converged,
-            optimal=converged and HEURISTICS[settings.heuristic].admissible,
-            dead_end=row.heuristic == math.inf or exhausted,
+            optimal=converged and (admissible or dead_end or row.is_goal),
+            dead_end=dead_end,
             trials=trials,
             seconds=clock() - started,
             _task=self.task,

@@ -17,6 +17,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "recommendation": "safest",
         "merge": True,
         "grow": True,
+        "prove": True,
         "forgetting": "where-it-pays",
         "trial_length": 1,
         "dive_share": 0.1,

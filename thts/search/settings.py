@@ -45,6 +45,7 @@ class Settings(BaseModel):
     recommendation: Recommendation = "lowest-q"
     merge: bool = False
     grow: bool = False
+    prove: bool = False
     forgetting: Forgetting = "never"
     trial_length: int = Field(0, ge=0, le=10**9)
     exploration: float = Field(2**0.5, ge=0)
@@ -69,8 +70,9 @@ class Settings(BaseModel):
                 "can do without one.",
             ),
             (
-                not bellman and (self.recommendation == "safest" or self.dive_share > 0),
-                "recommendation=safest and dive_share above 0 need backup=bellman.",
+                not bellman
+                and (self.recommendation == "safest" or self.dive_share > 0 or self.prove),
+                "recommendation=safest, prove=true and dive_share above 0 need backup=bellman.",
             ),
             (self.forgetting != "never" and not self.merge, "Forgetting needs merge=true."),
             (

@@ -7,6 +7,7 @@ import numpy as np
 
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import copy_words, scramble
+from thts.compiled.memory import zeros
 from thts.compiled.records import (
     Float32,
     Int32,
@@ -17,7 +18,6 @@ from thts.compiled.records import (
     Words,
     record,
     window,
-    zeros,
 )
 
 NONE = 0  # row 0 of every pool is unused, so that fresh memory links to nothing
@@ -33,6 +33,7 @@ class StateRow(Record):
     node: Int32  # where states are merged, the node of the states with this one as key
     first_preference: Int32  # NONE until the prior is asked
     preference_count: Int32
+    is_estimated: bool
     is_goal: bool
     has_prior: bool
     was_expanded: bool

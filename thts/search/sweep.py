@@ -120,16 +120,15 @@ def _claim_next(search: Search) -> None:
     """Takes the component off the stack, from the top; `cursor` is the order of its first node."""
     graph, sweep = search.graph, search.sweep
     node = graph.nodes[graph.stack[sweep.bottom]]
-    node.component, node.low = sweep.cursor, 0
+    node.component, node.low, node.lap = sweep.cursor, 0, 0
     if node.order == sweep.cursor:
         sweep.phase, sweep.cursor = _SEEDING_PESSIMISTIC, sweep.bottom
     else:
         sweep.bottom -= 1
 
 
-@inline
-def _seed_optimistic(search: Search, index: int) -> None:
-    bounds = search.graph.optimistic
+@kernel
+def _update(search: Search, bounds: Rows[Bound], index: int) -> None:
     old = bounds[index].value
     update_bound(search, bounds, index)
     if has_moved(bounds[index].value, old):
@@ -152,13 +151,11 @@ def _settle_next(search: Search, bounds: Rows[Bound]) -> None:
         search.work += 3
         if graph.nodes[parent].component == node.component:
             bound, q = bounds[parent], q_value(graph, bounds, edge)
-            if edge == bound.edge:
-                moved = has_moved(q, bound.value)
-            else:
-                moved = is_better(q, bound.value, search.recipe.penalty)
-            if moved:
+            if is_better(q, bound.value, search.recipe.penalty):
                 bound.value, bound.edge = q, edge
                 push(search, parent, q)
+            elif edge == bound.edge and has_moved(q, bound.value):
+                _update(search, bounds, parent)  # an edge turned down earlier may win the tie now
 
 
 @inline
@@ -176,17 +173,17 @@ def _solve_next(search: Search) -> None:
         if phase == _RESETTING:
             bounds[index].value = graph.pessimistic[index].value
             bounds[index].edge = graph.pessimistic[index].edge
-            graph.nodes[index].solved = False
+            graph.nodes[index].solved, graph.nodes[index].lap = False, 0
         elif phase == _LABELLING:
             label(search, index)
         elif phase == _SEEDING_OPTIMISTIC:
-            _seed_optimistic(search, index)
+            _update(search, bounds, index)
         elif update_held(search, index):
             push(search, index, bounds[index].value)
     elif phase == _LABELLING:
         sweep.phase, sweep.height = _SEARCHING, sweep.bottom
     else:
-        sweep.phase, sweep.cursor = phase + 1, sweep.bottom
+        sweep.phase, sweep.cursor, sweep.lap = phase + 1, sweep.bottom, 0
 
 
 @kernel

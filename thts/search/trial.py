@@ -5,7 +5,7 @@ What it passes enters the graph, so a dive that reaches the goal raises the pess
 """
 
 from thts.compiled.kernels import inline, kernel
-from thts.search.action_selection import follow_prior, select_action, selection_reads_prior
+from thts.search.action_selection import select_action, select_for_dive, selection_reads_prior
 from thts.search.backup import back_up, release
 from thts.search.bellman import update_bound
 from thts.search.context import (
@@ -39,7 +39,9 @@ def begin_trial(search: Search, trial: Trial) -> None:
     trial.phase, trial.number = DESCENDING, search.counts.trials & 0x7FFFFFFF
     trial.node, trial.depth, trial.steps_left, trial.revisits = search.root, 0, -1, 0
     share = search.recipe.dive_share
-    trial.dives = share > 0 and (search.work_diving <= share * search.work or not search.has_dived)
+    trial.dives = share > 0 and (
+        search.work_diving <= share * search.work_in_trials or not search.has_dived
+    )
 
 
 @inline
@@ -71,8 +73,8 @@ def _descend(search: Search, trial: Trial) -> int:
                 trial.steps_left = _steps_after_expanding(search, trial)
             if node.solved or trial.steps_left == 0:
                 return DONE
-        guided = trial.dives and search.has_prior and not revisit
-        if (guided or selection_reads_prior(search)) and not node.has_prior:
+        diving = trial.dives and not revisit
+        if ((diving and search.has_prior) or selection_reads_prior(search)) and not node.has_prior:
             if is_full(graph):
                 return OUT_OF_MEMORY
             if not ensure_edge_priors(search, node):
@@ -81,7 +83,9 @@ def _descend(search: Search, trial: Trial) -> int:
             update_bound(search, graph.optimistic, trial.node)
             node.greedy = graph.optimistic[trial.node].edge
 
-        edge = follow_prior(search, node) if guided else select_action(search, node)
+        edge = select_for_dive(search, node) if diving else NONE
+        if edge == NONE:
+            edge = select_action(search, node)
         outcome = select_outcome(search, graph.edges[edge]) if edge != NONE else NONE
         if outcome == NONE:
             return DONE
@@ -112,9 +116,10 @@ def advance(search: Search, trial: Trial) -> int:
         back_up(search, trial)
         trial.phase = IDLE
         search.has_dived |= trial.dives
+    search.work += 1
+    search.work_in_trials += search.work - work
     if trial.dives:
         search.work_diving += search.work - work
-    search.work += 1
     return status
 
 

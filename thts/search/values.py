@@ -10,8 +10,9 @@ from typing import NamedTuple
 from thts.compiled.kernels import inline
 
 UNBOUNDED = 1e300
-TOLERANCE = 1e-9  # values this close, relatively, are equally good
-_SETTLED = 1e-13  # far tighter, so that what is left of convergence never decides a comparison
+TOLERANCE = 1e-10  # values this close, relatively, are equally good
+_COST_LAG = 1e3
+_SETTLED = 1e-14  # far tighter, so that what is left of convergence never decides a comparison
 
 
 class Value(NamedTuple):
@@ -28,11 +29,16 @@ ARRIVED = Value(1.0, 0.0, 0.0)
 def is_better(value: Value, other: Value, penalty: float) -> bool:
     gain = value.goal_probability - other.goal_probability
     saving = other.cost - value.cost
-    if abs(gain) > TOLERANCE * other.goal_probability:
+    slack = TOLERANCE
+    if abs(gain) > TOLERANCE * max(value.goal_probability, other.goal_probability):
         saving += penalty * gain
-    if abs(saving) > TOLERANCE * other.cost:
+    elif gain < 0:
+        # A value on its way up still lacks some of its cost. Taking that for a saving could
+        # close a free cycle.
+        slack -= _COST_LAG * gain / other.goal_probability
+    if abs(saving) > slack * max(value.cost, other.cost):
         return saving > 0
-    return value.steps < other.steps * (1 - TOLERANCE)
+    return value.steps < other.steps * (1 - slack)
 
 
 @inline

@@ -1,6 +1,7 @@
 """The exact solver: the default search with an admissible heuristic, run until it has a proof."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 from thts.errors import InputError
@@ -8,28 +9,36 @@ from thts.heuristics import HEURISTICS
 from thts.model.task import Action, State, Task
 from thts.search.planner import Planner
 from thts.search.settings import LARGEST_COUNT
+from thts.search.states import NONE
 from thts.search.sweep import RESTING
 from thts.search.values import TOLERANCE, UNBOUNDED, score
 from thts.solvers.export import PolicyNode, as_dot, as_json, policy_graph
 
 
 class _Prover(Planner):
-    """A proof needs the whole graph, so a full one ends the search."""
+    _searches_on_when_full = False  # a proof needs the whole graph
+    root = NONE  # the initial state's node, once its search is over
 
-    def _reclaim(self, deadline: float) -> bool:
-        return False
+    @cached_property
+    def policy(self) -> list[PolicyNode]:
+        return policy_graph(self.task, self.search.graph, self.root)
+
+    def _reclaim(self, deadline: float) -> None:
+        if self.root != NONE:
+            _ = self.policy  # read out before a later question drops the graph
+        super()._reclaim(deadline)
 
 
 class Solution:
     """The best policy found. `value` and `goal_probability` are what following it gives."""
 
-    def __init__(self, prover: Planner) -> None:
+    def __init__(self, prover: _Prover) -> None:
         self.task = prover.task
         self.settings = prover.settings
         self._prover = prover
         decision = prover.decide(self.task.initial_state)
         search, penalty = prover.search, self.settings.dead_end_penalty
-        self._root = search.root
+        prover.root = search.root
         held = search.graph.pessimistic[search.root].value
         self.optimal = decision.optimal
         self.seconds = decision.seconds
@@ -71,7 +80,7 @@ class Solution:
 
     def policy(self) -> list[PolicyNode]:
         """The states that the policy can reach, the initial one first."""
-        return policy_graph(self.task, self._prover.search.graph, self._root)
+        return self._prover.policy
 
     def summary(self) -> dict[str, Any]:
         return {

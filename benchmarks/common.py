@@ -1,0 +1,67 @@
+"""The public problems, and ways to play and to time."""
+
+import functools
+import os
+import statistics
+import time
+from pathlib import Path
+
+import asnets
+import thts
+
+FOLDER = Path(os.environ["THTS_BENCHMARKS"])
+
+
+def ippc_files(domain, number):
+    folder = FOLDER / "ippc2008" / domain
+    return [*folder.glob("domain.pddl"), *folder.glob(f"p{number:02}*")]
+
+
+def ippc(domain, number, unit_costs=True):
+    return thts.load(*ippc_files(domain, number), unit_costs=unit_costs)
+
+
+def exploding(number):
+    return ippc("ex-blocksworld", number)
+
+
+def cosanostra(size):
+    folder = FOLDER / "cosanostra"
+    return thts.load(folder / "domain.pddl", folder / f"cosanostra-n{size}.pddl")
+
+
+def tireworld(size):
+    folder = FOLDER / "little-thiebaux"
+    problems = folder / f"triangle-tire-{size if size > 5 else 'small'}.pddl"
+    return thts.load(folder / "triangle-tire.pddl", problems, problem=f"triangle-tire-{size}")
+
+
+@functools.cache
+def cosanostra_prior():
+    return asnets.train(map(cosanostra, range(1, 6)), progress=False)
+
+
+def play(task, rounds, step_limit=10_000, **settings):
+    """A new planner each round, and other random numbers for each problem."""
+    offset = sum(map(ord, task.name)) * 10_000
+    return [
+        thts.play(thts.Planner(task, seed=n, **settings), seed=offset + n, step_limit=step_limit)
+        for n in range(rounds)
+    ]
+
+
+def wins(rounds):
+    costs = [result.cost for result in rounds if result.goal]
+    mean = f" at mean cost {statistics.fmean(costs):g}" if costs else ""
+    return f"{len(costs)} of {len(rounds)}{mean}"
+
+
+def timed(work):
+    """The seconds it took, and its result."""
+    started = time.perf_counter()
+    result = work()
+    return time.perf_counter() - started, result
+
+
+def median_seconds(work, repeats):
+    return statistics.median(timed(work)[0] for _ in range(repeats))

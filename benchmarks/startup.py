@@ -1,0 +1,53 @@
+"""The command line: time to help and to the first decision, and memory."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.common import ippc_files, median_seconds, timed
+
+_THTS = str(Path(sys.executable).with_name("thts"))
+# A child's peak memory counts its parent's, so a small process must stand between.
+_MEASURE = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+def command(*arguments, through=(), **environment):
+    line = [*through, _THTS, *map(str, arguments)]
+    return subprocess.run(
+        line, env=os.environ | environment, check=True, capture_output=True, text=True
+    )
+
+
+def figures():
+    yield "thts --help", f"{median_seconds(lambda: command('--help'), 9):.2f} s", "0.3 s"
+    with tempfile.TemporaryDirectory() as folder:
+        policy = Path(folder) / "blocks.safetensors"
+        command("train", "exploding-blocks:4-6", "--out", policy)
+        guided = ["--policy", policy]
+        first = ["plan", *ippc_files("ex-blocksworld", 8), "--trials=1", "--step-limit=1", *guided]
+        seconds, done = timed(lambda: command(*first, THTS_CACHE=folder))
+        said = "says why" if "Compiling" in done.stderr else "is silent"
+        yield "first guided decision, nothing cached", f"{seconds:.1f} s, and {said}", "45 s"
+        seconds = median_seconds(lambda: command(*first, THTS_CACHE=folder), 9)
+        yield "first guided decision, cached, to the process's end", f"{seconds:.2f} s", "1.5 s"
+
+        for label, extra in {
+            "auto": [],
+            "auto with a prior": guided,
+            "uct-star": ["--algorithm=uct-star"],
+        }.items():
+            done = command(
+                *("plan", *ippc_files("ex-blocksworld", 15), *extra),
+                *("--seconds=1", "--step-limit=40", "--rounds=2"),
+                through=(sys.executable, "-c", _MEASURE),
+                PYTHONPROFILEIMPORTTIME="1",
+            )
+            megabytes = int(done.stdout.split()[-1]) * 1024 / 1e6
+            torch = "imported" if "| torch\n" in done.stderr else "not imported"
+            figure = f"{megabytes:.0f} MB, torch {torch}"
+            yield f"plan on Exploding p15, 1 s a step, {label}", figure, "1 GB, no torch"

@@ -1,0 +1,70 @@
+"""What follows once the root is solved: a higher penalty, then perhaps a proof.
+
+A modest penalty steers well but may give up a reachable goal, so it is raised until the goal is
+certain or the penalty is final. Converging under a heuristic that can overestimate proves nothing,
+so a search that is still small goes on under h-max for a while, and turns back if that is too slow.
+"""
+
+import math
+
+from thts.compiled.kernels import inline, kernel
+from thts.search.context import Search
+from thts.search.sweep import RESTING, begin_sweep
+from thts.search.values import TOLERANCE, UNBOUNDED
+
+NO_PROOF, PROOF_TO_COME, PROVING = range(3)
+
+_PENALTY_GROWTH = 16.0
+_LAST_FINITE_PENALTY = 1e6
+_WORK_OF_A_SMALL_SEARCH = 1_000_000
+_WORK_OF_A_PROOF = 5_000_000
+
+
+@inline
+def _has_final_values(search: Search) -> bool:
+    graph, recipe = search.graph, search.recipe
+    certain = graph.pessimistic[search.root].value.goal_probability >= 1 - 10 * TOLERANCE
+    return certain or recipe.penalty >= recipe.final_penalty
+
+
+@inline
+def is_converged(search: Search) -> bool:
+    """Whether there is nothing left to do for the root."""
+    root, sweep = search.graph.nodes[search.root], search.sweep
+    row = search.graph.states.rows[root.state]
+    if row.is_goal or row.heuristic == math.inf:
+        return True
+    if not root.solved or (sweep.phase != RESTING and sweep.whole):
+        return False
+    proof_is_due = search.proof == PROOF_TO_COME and search.work < _WORK_OF_A_SMALL_SEARCH
+    return _has_final_values(search) and not proof_is_due
+
+
+@kernel
+def _swap_heuristics(search: Search, proof: int) -> None:
+    search.heuristic, search.other_heuristic = search.other_heuristic, search.heuristic
+    search.proof = proof
+    for state in range(search.graph.states.count):
+        row = search.graph.states.rows[state]
+        row.is_estimated &= row.heuristic == math.inf
+    begin_sweep(search, True)
+
+
+@inline
+def go_further(search: Search) -> None:
+    """The root is solved, but has not converged."""
+    recipe = search.recipe
+    if _has_final_values(search):
+        _swap_heuristics(search, PROVING)
+    else:
+        begin_sweep(search, True)
+        finite = recipe.penalty < _LAST_FINITE_PENALTY
+        recipe.penalty = recipe.penalty * _PENALTY_GROWTH if finite else UNBOUNDED
+
+
+@inline
+def give_up_slow_proof(search: Search) -> bool:
+    slow = search.proof == PROVING and search.work > _WORK_OF_A_PROOF
+    if slow:
+        _swap_heuristics(search, NO_PROOF)
+    return slow
