@@ -42,7 +42,7 @@ def assemble(
     operators = task.operators
     # The environment's generator may well be given the same seed, and must not be ours.
     random = Random(np.random.SeedSequence(seed, spawn_key=(1,)).generate_state(1, np.uint64)[0])
-    relaxation = relax(task.grounding)
+    relaxation = relax(task.grounding, retries=settings.retries)
     graph = fresh_graph(task, settings)
     width = prior.batch_size if isinstance(prior, BatchPrior) else 1
     search = Search(

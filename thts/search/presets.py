@@ -17,6 +17,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "recommendation": "safest",
         "merge": True,
         "grow": True,
+        "retries": True,
         "prove": True,
         "forgetting": "where-it-pays",
         "trial_length": 1,

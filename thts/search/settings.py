@@ -42,6 +42,7 @@ class Settings(BaseModel):
     other_share: float = Field(0, ge=0, le=1)
     backup: Backup = "partial-bellman"
     heuristic: str = "h-add"
+    retries: bool = False
     recommendation: Recommendation = "lowest-q"
     merge: bool = False
     grow: bool = False

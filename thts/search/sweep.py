@@ -138,7 +138,7 @@ def _update(search: Search, bounds: Rows[Bound], index: int) -> None:
 @kernel
 def _settle_next(search: Search, bounds: Rows[Bound]) -> None:
     """Passes the best waiting value on to its parents within the component."""
-    graph = search.graph
+    graph, penalty = search.graph, search.recipe.penalty
     index = pop(search)
     node = graph.nodes[index]
     if search.sweep.phase == _SETTLING_PESSIMISTIC:
@@ -151,11 +151,12 @@ def _settle_next(search: Search, bounds: Rows[Bound]) -> None:
         search.work += 3
         if graph.nodes[parent].component == node.component:
             bound, q = bounds[parent], q_value(graph, bounds, edge)
-            if is_better(q, bound.value, search.recipe.penalty):
+            in_force = edge == bound.edge
+            if in_force and is_better(bound.value, q, penalty):
+                _update(search, bounds, parent)  # an edge turned down earlier may win the tie now
+            elif has_moved(q, bound.value) if in_force else is_better(q, bound.value, penalty):
                 bound.value, bound.edge = q, edge
                 push(search, parent, q)
-            elif edge == bound.edge and has_moved(q, bound.value):
-                _update(search, bounds, parent)  # an edge turned down earlier may win the tie now
 
 
 @inline
