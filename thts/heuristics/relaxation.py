@@ -12,8 +12,9 @@ from thts.compiled.memory import zeros
 from thts.compiled.records import Bytes, Floats, Ints, Record, Singles, Words, record
 from thts.compiled.vectors import Vectors8
 from thts.model.applicability import pack
+from thts.model.costs import cost_of_retries
 from thts.model.grounding import Grounding
-from thts.model.operators import CHOICE, DISJUNCTION, Operators
+from thts.model.operators import DISJUNCTION, Operators
 from thts.model.relations import Indices, distinct_pairs, grouped, starts_of, ungrouped
 
 LANES = 8  # states evaluated together
@@ -112,7 +113,7 @@ def relax(
     np.minimum.at(action, owners, above)
     cost = np.bincount(owners, operators.cost[above], len(nodes))
     if retries:
-        cost += np.append(_cost_of_retries(operators), 0)[action]
+        cost += np.append(cost_of_retries(operators), 0)[action]
     # Sums of such costs round in float32, and must not end above the true cost.
     cost = np.where(cost * 256 % 1 == 0, cost, cost * (1 - 1e-5))
     if unit_costs:
@@ -149,21 +150,6 @@ def relax(
     )
     _index_needs(relaxation, needers, needs, facts.count)
     return relaxation
-
-
-def _cost_of_retries(operators: Operators) -> Floats:
-    """By action: c q / (1 - q), where q is the least probability of changing nothing."""
-    levels = [np.arange(operators.action_count)]
-    while len(levels[-1]):
-        levels.append(ungrouped(operators.child_start, operators.children, levels[-1])[1])
-    idle = np.where(operators.kind == CHOICE, 0.0, np.diff(operators.change_start) == 0)
-    for nodes in reversed(levels[1:]):
-        parents = operators.parent[nodes]
-        branch = operators.kind[parents] == CHOICE
-        np.add.at(idle, parents[branch], (idle[nodes] * operators.probability[nodes])[branch])
-        np.multiply.at(idle, parents[~branch], idle[nodes[~branch]])
-    idle = np.minimum(idle[levels[0]], 1 - 1e-9)
-    return operators.cost[levels[0]] * idle / (1 - idle)
 
 
 def _gains(operators: Operators, facts: Facts, literal_fact: Indices) -> tuple[Indices, Indices]:

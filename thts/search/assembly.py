@@ -13,6 +13,7 @@ from thts.heuristics import HEURISTICS
 from thts.heuristics.estimator import estimate, heuristic_entry
 from thts.heuristics.forgetting import find_readers, forget
 from thts.heuristics.relaxation import LANES, make_batch, relax
+from thts.model.costs import dearest_action
 from thts.model.successors import make_step
 from thts.model.task import Task
 from thts.search.action_selection import tabulate
@@ -95,6 +96,7 @@ def _recipe(task: Task, settings: Settings) -> Recipe:
         if name in Recipe.numba_type.fields:
             choices, value = typing.get_args(field.annotation), getattr(settings, name)
             setattr(recipe, name, choices.index(value) if choices else value)
+    recipe.steps_per_cost = 1 / (dearest_action(task.operators) or np.inf)
     recipe.final_penalty = settings.dead_end_penalty or UNBOUNDED
     recipe.penalty = settings.dead_end_penalty or _modest_penalty(task, settings)
     return recipe
@@ -103,7 +105,7 @@ def _recipe(task: Task, settings: Settings) -> Recipe:
 def _modest_penalty(task: Task, settings: Settings) -> float:
     """A first penalty that is far above the way to the goal. Larger ones steer worse."""
     (distance,) = estimate(task, [task.initial_state], settings.heuristic)
-    dearest = float(task.operators.cost.max()) or 1.0
+    dearest = dearest_action(task.operators) or 1.0
     return max(500 * dearest, 5 * distance if distance < np.inf else 0)
 
 

@@ -73,6 +73,7 @@ def back_up(search: Search, trial: Trial) -> None:
     tip.visits += 1
     if bellman and tip.first_edge != NONE and not tip.solved:
         update_node(search, trial.node)
+    changed = True
     for depth in range(trial.depth - 1, -1, -1):
         edge = release(graph, trial, depth)
         graph.outcomes[trial.path[depth]].visits += 1
@@ -82,5 +83,5 @@ def back_up(search: Search, trial: Trial) -> None:
             _back_up_edge(search, edge)
             _back_up_node(search, edge.node)
             search.work += 8
-        elif not graph.nodes[edge.node].solved:
-            update_node(search, edge.node)
+        elif (changed or depth >= trial.first_change) and not graph.nodes[edge.node].solved:
+            changed = update_node(search, edge.node) or depth >= trial.first_change

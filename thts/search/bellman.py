@@ -73,7 +73,7 @@ def label(search: Search, index: int) -> None:
 def outdate_parents(graph: Graph, index: int) -> None:
     link = graph.nodes[index].first_parent
     while link != NONE:
-        graph.nodes[graph.edges[graph.outcomes[link].edge].node].held_is_current = False
+        graph.nodes[graph.outcomes[link].parent].held_is_current = False
         link = graph.outcomes[link].next_parent
 
 
@@ -93,7 +93,11 @@ def update_held(search: Search, index: int) -> bool:
 
 
 @kernel
-def update_node(search: Search, index: int) -> None:
-    update_bound(search, search.graph.optimistic, index)
-    update_held(search, index)
+def update_node(search: Search, index: int) -> bool:
+    """Tells whether its parents have anything to learn."""
+    graph = search.graph
+    old = graph.optimistic[index].value
+    update_bound(search, graph.optimistic, index)
+    moved = update_held(search, index)
     label(search, index)
+    return moved or graph.nodes[index].solved or has_moved(graph.optimistic[index].value, old)

@@ -35,6 +35,7 @@ class Recipe(Record):
     exploration: float
     influence: float
     dive_share: float
+    steps_per_cost: float  # the fewest steps in which a unit of cost can be spent
     penalty: float  # the one in force
     final_penalty: float  # what it is raised towards as values converge
 
@@ -47,6 +48,7 @@ class Trial(Record):
     depth: int
     path: Ints  # the outcomes taken
     steps_left: int  # counted from the first expansion; -1 before it
+    first_change: int  # the depth of the first node whose value it changed on the way down
     revisits: int  # of nodes on its own path
     dives: bool
     state: Words  # where its simulation is

@@ -98,7 +98,7 @@ def _initialise(search: Search, edge: Edge) -> None:
         estimate = after_step(estimate_of(search, outcome.state), outcome.cost)
         edge.q = plus(edge.q, outcome.probability, estimate)
         if search.recipe.backup == BELLMAN:
-            link_outcome(search.graph, index, node_for(search, outcome.state))
+            link_outcome(search.graph, index, edge.node, node_for(search, outcome.state))
 
 
 @kernel

@@ -61,6 +61,7 @@ class Outcome(Record):
     state: Int32
     node: Int32  # in a tree, NONE until a trial goes there
     edge: Int32
+    parent: Int32  # that edge's node
     next_parent: Int32
 
 
@@ -125,7 +126,8 @@ def is_full(graph: Graph) -> bool:
 
 
 @inline
-def link_outcome(graph: Graph, outcome: int, node: int) -> None:
+def link_outcome(graph: Graph, outcome: int, parent: int, node: int) -> None:
+    graph.outcomes[outcome].parent = parent
     graph.outcomes[outcome].node = node
     graph.outcomes[outcome].next_parent = graph.nodes[node].first_parent
     graph.nodes[node].first_parent = outcome

@@ -20,7 +20,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "retries": True,
         "prove": True,
         "forgetting": "where-it-pays",
-        "trial_length": 1,
         "dive_share": 0.1,
     },
     "uct": _PUBLISHED

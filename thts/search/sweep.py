@@ -145,9 +145,8 @@ def _settle_next(search: Search, bounds: Rows[Bound]) -> None:
         outdate_parents(graph, index)
     link = node.first_parent
     while link != NONE:
-        edge = graph.outcomes[link].edge
-        link = graph.outcomes[link].next_parent
-        parent = graph.edges[edge].node
+        outcome = graph.outcomes[link]
+        edge, parent, link = outcome.edge, outcome.parent, outcome.next_parent
         search.work += 3
         if graph.nodes[parent].component == node.component:
             bound, q = bounds[parent], q_value(graph, bounds, edge)

@@ -25,6 +25,7 @@ from thts.search.ingredients import BELLMAN
 from thts.search.outcome_selection import select_outcome
 from thts.search.simulation import begin_simulation, simulate, simulates
 from thts.search.states import NONE
+from thts.search.values import has_moved
 
 IDLE, DESCENDING, SIMULATING = range(3)
 
@@ -38,6 +39,7 @@ def begin_trial(search: Search, trial: Trial) -> None:
     search.counts.trials += 1
     trial.phase, trial.number = DESCENDING, search.counts.trials & 0x7FFFFFFF
     trial.node, trial.depth, trial.steps_left, trial.revisits = search.root, 0, -1, 0
+    trial.first_change = PATH_LIMIT
     share = search.recipe.dive_share
     trial.dives = share > 0 and (
         search.work_diving <= share * search.work_in_trials or not search.has_dived
@@ -80,8 +82,12 @@ def _descend(search: Search, trial: Trial) -> int:
             if not ensure_edge_priors(search, node):
                 return NEEDS_PRIOR
         if bellman and (node.trial != trial.number - 1 or node.greedy == NONE):
+            bound = graph.optimistic[trial.node]
+            old = bound.value
             update_bound(search, graph.optimistic, trial.node)
-            node.greedy = graph.optimistic[trial.node].edge
+            node.greedy = bound.edge
+            if has_moved(bound.value, old):
+                trial.first_change = min(trial.first_change, trial.depth)
 
         edge = select_for_dive(search, node) if diving else NONE
         if edge == NONE:
@@ -90,7 +96,7 @@ def _descend(search: Search, trial: Trial) -> int:
         if outcome == NONE:
             return DONE
         if graph.outcomes[outcome].node == NONE:
-            link_outcome(graph, outcome, node_for(search, graph.outcomes[outcome].state))
+            link_outcome(graph, outcome, trial.node, node_for(search, graph.outcomes[outcome].state))
         node.trial = trial.number
         graph.edges[edge].in_flight += 1
         trial.path[trial.depth] = outcome
