@@ -85,7 +85,9 @@ class Writer:
             case Together(parts):
                 factors = [self._outcomes(part, bound, guards) for part in parts]
             case ForEach(variables, inner):
-                factors = [self._outcomes(inner, b, guards) for b in self._bindings(variables, bound)]
+                factors = [
+                    self._outcomes(inner, b, guards) for b in self._bindings(variables, bound)
+                ]
         return [
             (prod(p for p, _ in parts), " ".join(text for _, text in parts))
             for parts in product(*factors)

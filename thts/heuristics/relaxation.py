@@ -95,7 +95,10 @@ class Facts:
 
 
 def relax(
-    grounding: Grounding, unit_costs: bool = False, retries: bool = False, rank: Indices | None = None
+    grounding: Grounding,
+    unit_costs: bool = False,
+    retries: bool = False,
+    rank: Indices | None = None,
 ) -> Relaxation:
     """With `unit_costs`, every action costs 1. With `retries`, it also pays for the attempts that
     change nothing, which stays admissible. `rank` orders the actions found equally late.

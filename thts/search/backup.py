@@ -67,21 +67,31 @@ def release(graph: Graph, trial: Trial, depth: int) -> Edge:
 
 
 @kernel
-def back_up(search: Search, trial: Trial) -> None:
+def back_up(search: Search, trial: Trial, may_stop: bool) -> bool:
+    """Takes the trial back to the root, and tells whether it got there.
+
+    With `may_stop`, a Bellman backup leaves it at the first node whose value has not changed.
+    """
     graph, bellman = search.graph, search.recipe.backup == BELLMAN
     tip = graph.nodes[trial.node]
     tip.visits += 1
     if bellman and tip.first_edge != NONE and not tip.solved:
         update_node(search, trial.node)
     changed = True
-    for depth in range(trial.depth - 1, -1, -1):
-        edge = release(graph, trial, depth)
-        graph.outcomes[trial.path[depth]].visits += 1
+    while trial.depth:
+        trial.depth -= 1
+        edge = release(graph, trial, trial.depth)
+        node = graph.nodes[edge.node]
+        graph.outcomes[trial.path[trial.depth]].visits += 1
         edge.visits += 1
-        graph.nodes[edge.node].visits += 1
+        node.visits += 1
         if not bellman:
             _back_up_edge(search, edge)
             _back_up_node(search, edge.node)
             search.work += 8
-        elif (changed or depth >= trial.first_change) and not graph.nodes[edge.node].solved:
-            changed = update_node(search, edge.node) or depth >= trial.first_change
+        elif changed and not node.solved:
+            changed = update_node(search, edge.node) or trial.depth >= trial.first_change
+            if may_stop and not changed:
+                trial.node, node.trial = edge.node, trial.number - 1
+                return False
+    return True

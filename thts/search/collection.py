@@ -58,7 +58,12 @@ def _copy_outcomes(search: Search, new: Graph, edge: int) -> None:
         copy.probability, copy.cost, copy.visits = source.probability, source.cost, source.visits
         copy.state, copy.edge = _copy_state(old, new, source.state), new.edge_count
         if source.node != NONE:
-            link_outcome(new, new.outcome_count, new.edges[new.edge_count].node, _copy_node(search, new, source.node))
+            link_outcome(
+                new,
+                new.outcome_count,
+                new.edges[new.edge_count].node,
+                _copy_node(search, new, source.node),
+            )
         new.outcome_count += 1
     new.edges[new.edge_count].outcome_end = new.outcome_count
 

@@ -49,6 +49,7 @@ class Trial(Record):
     path: Ints  # the outcomes taken
     steps_left: int  # counted from the first expansion; -1 before it
     first_change: int  # the depth of the first node whose value it changed on the way down
+    turns: int  # times it has gone down again from the middle of its path
     revisits: int  # of nodes on its own path
     dives: bool
     state: Words  # where its simulation is

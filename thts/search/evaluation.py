@@ -69,7 +69,9 @@ def estimate_of(search: Search, state: int) -> Value:
     heuristic = search.graph.states.rows[state].heuristic
     if heuristic == math.inf:
         return GIVE_UP
-    return capped(Value(1.0, heuristic, heuristic * search.recipe.steps_per_cost), search.recipe.penalty)
+    return capped(
+        Value(1.0, heuristic, heuristic * search.recipe.steps_per_cost), search.recipe.penalty
+    )
 
 
 @kernel

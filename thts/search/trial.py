@@ -30,6 +30,7 @@ from thts.search.values import has_moved
 IDLE, DESCENDING, SIMULATING = range(3)
 
 _LONGEST_UNGUIDED_DIVE = 1000
+_TURNS = 16
 _REVISITS = 30  # Bellman backups on the way down push a trial out of a cycle, so it may go round
 
 
@@ -39,7 +40,7 @@ def begin_trial(search: Search, trial: Trial) -> None:
     search.counts.trials += 1
     trial.phase, trial.number = DESCENDING, search.counts.trials & 0x7FFFFFFF
     trial.node, trial.depth, trial.steps_left, trial.revisits = search.root, 0, -1, 0
-    trial.first_change = PATH_LIMIT
+    trial.first_change, trial.turns = PATH_LIMIT, 0
     share = search.recipe.dive_share
     trial.dives = share > 0 and (
         search.work_diving <= share * search.work_in_trials or not search.has_dived
@@ -96,7 +97,9 @@ def _descend(search: Search, trial: Trial) -> int:
         if outcome == NONE:
             return DONE
         if graph.outcomes[outcome].node == NONE:
-            link_outcome(graph, outcome, trial.node, node_for(search, graph.outcomes[outcome].state))
+            link_outcome(
+                graph, outcome, trial.node, node_for(search, graph.outcomes[outcome].state)
+            )
         node.trial = trial.number
         graph.edges[edge].in_flight += 1
         trial.path[trial.depth] = outcome
@@ -119,9 +122,11 @@ def advance(search: Search, trial: Trial) -> int:
     if trial.phase == SIMULATING:
         status = simulate(search, trial)
     if status == DONE:
-        back_up(search, trial)
-        trial.phase = IDLE
-        search.has_dived |= trial.dives
+        if back_up(search, trial, trial.turns < _TURNS and not trial.dives):
+            trial.phase = IDLE
+            search.has_dived |= trial.dives
+        else:  # a new trial would only find its way back here
+            trial.turns, trial.steps_left = trial.turns + 1, -1
     search.work += 1
     search.work_in_trials += search.work - work
     if trial.dives:
