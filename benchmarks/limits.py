@@ -1,7 +1,6 @@
 """Deadlines and the memory cap."""
 
 import random
-import time
 from pathlib import Path
 
 import numpy as np
@@ -35,14 +34,11 @@ def figures():
         yield f"lateness, {name}", figure, "2 ms"
 
     planner = thts.Planner(blocks, trials=20, memory=256, seed=0)
-    seconds, resident, rates = [], [], []
-    before, work, started = _resident_megabytes(), 0, time.perf_counter()
+    seconds, resident, before = [], [], _resident_megabytes()
     for index, spent in enumerate(_decision_times(planner, 100_000), 1):
         seconds.append(spent)
-        if index % 1000 == 0:
+        if index % 100 == 0:
             resident.append(_resident_megabytes() - before)
-            rates.append((planner.counts["trials"] - work) / (time.perf_counter() - started))
-            work, started = planner.counts["trials"], time.perf_counter()
     peaks = ", ".join(f"{max(part):.0f}" for part in np.split(np.array(resident), 4))
     yield "100,000 decisions of 20 trials, 256 MB cap: peak in each quarter", f"{peaks} MB", "flat"
     first, last = (np.mean(part) * 1e3 for part in (seconds[:1000], seconds[-1000:]))

@@ -32,7 +32,7 @@ from numba.extending import (
 )
 from numpy.typing import NDArray
 
-from thts.compiled.memory import zeros
+from thts.compiled.memory import Arena
 
 BYTE_POINTER = ir.IntType(8).as_pointer()
 
@@ -72,9 +72,9 @@ Row = TypeVar("Row", bound=Record)
 class Rows(Generic[Row]):
     """An array of records."""
 
-    def __init__(self, row: type[Row], count: int) -> None:
+    def __init__(self, row: type[Row], count: int, arena: Arena | None = None) -> None:
         self.row = row
-        self.memory = zeros((count, ctypes.sizeof(row)), np.uint8)
+        self.memory = (arena or Arena()).zeros((count, ctypes.sizeof(row)), np.uint8)
         self.owned: object = None  # keeps alive the arrays that the rows point to
 
     def __getitem__(self, index: int) -> Row:

@@ -8,7 +8,6 @@ from thts.compiled.entries import PlugIn
 from thts.compiled.machine import Random
 from thts.compiled.memory import zeros
 from thts.compiled.records import Rows
-from thts.errors import InputError
 from thts.heuristics import HEURISTICS
 from thts.heuristics.estimator import estimate, heuristic_entry
 from thts.heuristics.forgetting import find_readers, forget
@@ -28,23 +27,23 @@ from thts.search.context import (
     Trial,
 )
 from thts.search.convergence import PROOF_TO_COME
-from thts.search.graph import Graph, make_graph
+from thts.search.graph import Graph
 from thts.search.prior import BatchPrior, CompiledPrior
 from thts.search.settings import Settings
 from thts.search.values import UNBOUNDED
 
-MEGABYTE = 10**6
-_GRAPH_SHARE = 0.85  # of the memory cap; the rest is for the copy made when the graph is full
-
 
 def assemble(
-    task: Task, settings: Settings, prior: CompiledPrior | BatchPrior | None, seed: int | None
+    task: Task,
+    settings: Settings,
+    graph: Graph,
+    prior: CompiledPrior | BatchPrior | None,
+    seed: int | None,
 ) -> Search:
     operators = task.operators
     # The environment's generator may well be given the same seed, and must not be ours.
     random = Random(np.random.SeedSequence(seed, spawn_key=(1,)).generate_state(1, np.uint64)[0])
     relaxation = relax(task.grounding, retries=settings.retries)
-    graph = fresh_graph(task, settings)
     width = prior.batch_size if isinstance(prior, BatchPrior) else 1
     search = Search(
         operators=operators,
@@ -77,17 +76,6 @@ def assemble(
     if settings.forgetting != "never":
         search.forgetter = PlugIn.of(forget, find_readers(operators, relaxation))
     return search
-
-
-def fresh_graph(task: Task, settings: Settings) -> Graph:
-    byte_limit = int(settings.memory * MEGABYTE * _GRAPH_SHARE)
-    try:
-        return make_graph(task.operators, byte_limit, 2 if settings.backup == "bellman" else 1)
-    except OSError as error:
-        raise InputError(
-            f"Cannot reserve address space for memory={settings.memory:g} MB ({error.strerror}). "
-            "Lower that setting."
-        ) from None
 
 
 def _recipe(task: Task, settings: Settings) -> Recipe:

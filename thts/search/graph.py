@@ -7,7 +7,7 @@ reclaimed by copying what is still needed to a fresh graph; see `collection`.
 import numpy as np
 
 from thts.compiled.kernels import inline
-from thts.compiled.memory import zeros
+from thts.compiled.memory import Arena
 from thts.compiled.records import Float32, Int32, Ints, Record, Rows, record
 from thts.model.operators import Operators
 from thts.search.states import PREFERENCE_BYTES, States, make_states, state_bytes
@@ -88,21 +88,21 @@ _EDGE_BYTES = Edge.numba_type.size
 _OUTCOME_BYTES = Outcome.numba_type.size
 
 
-def make_graph(operators: Operators, byte_limit: int, bounds_per_node: int) -> Graph:
+def make_graph(arena: Arena, operators: Operators, byte_limit: int, bounds_per_node: int) -> Graph:
     # Expansions stop at the limit, but the nodes of the last one's outcomes come on top.
     outcomes = byte_limit // _OUTCOME_BYTES + 16
     return Graph(
-        states=make_states(operators.word_count, 2 * byte_limit, operators.action_count),
+        states=make_states(arena, operators.word_count, 2 * byte_limit, operators.action_count),
         node_count=1,
-        nodes=Rows(Node, outcomes),
-        optimistic=Rows(Bound, outcomes),
-        pessimistic=Rows(Bound, outcomes),
+        nodes=Rows(Node, outcomes, arena),
+        optimistic=Rows(Bound, outcomes, arena),
+        pessimistic=Rows(Bound, outcomes, arena),
         edge_count=1,
-        edges=Rows(Edge, byte_limit // _EDGE_BYTES + 16),
+        edges=Rows(Edge, byte_limit // _EDGE_BYTES + 16, arena),
         outcome_count=1,
-        outcomes=Rows(Outcome, outcomes),
-        stack=zeros(outcomes, np.int32),
-        path=zeros(2 * outcomes, np.int32),
+        outcomes=Rows(Outcome, outcomes, arena),
+        stack=arena.zeros(outcomes, np.int32),
+        path=arena.zeros(2 * outcomes, np.int32),
         bytes_per_state=state_bytes(operators.word_count),
         bytes_per_node=Node.numba_type.size + bounds_per_node * Bound.numba_type.size + 4,
         byte_limit=byte_limit,

@@ -11,20 +11,18 @@ from thts.errors import InputError, checked_seed
 from thts.heuristics import HEURISTICS
 from thts.model.successors import OUTCOME_LIMIT
 from thts.model.task import State, Task
-from thts.search.assembly import MEGABYTE, assemble, fresh_graph
-from thts.search.collection import collect
+from thts.search.assembly import assemble
 from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, TOO_MANY_OUTCOMES
 from thts.search.convergence import PROVING, is_converged
 from thts.search.decision import Decision
-from thts.search.graph import is_full, used_bytes
+from thts.search.housekeeping import Housekeeper
 from thts.search.loop import MOVE_ROOT, PREPARE_ROOT, RECOMMEND, RUN_TRIALS, run
 from thts.search.prior import BatchPrior, Prior
 from thts.search.settings import LARGEST_COUNT, resolve
 from thts.search.values import UNBOUNDED
 
 _SLICE = 0.05  # seconds in the kernel before Python may handle Ctrl-C
-_CARRIED_SHARE = 1 / 5  # of the memory cap: a graph above this is cut down between decisions
-_KEPT_SHARE = 1 / 12  # what it is cut down to
+_HOME_STRETCH = 0.015  # before a deadline, when nothing may stall
 
 
 class Planner:
@@ -56,12 +54,13 @@ class Planner:
                 f'The device "{self.settings.device}" is for a network: give prior= or --policy.'
             )
         self._prior = prior.bind(task, self.settings.device) if prior else None
-        self.search = assemble(task, self.settings, self._prior, checked_seed(seed))
+        self._housekeeper = Housekeeper(task.operators, self.settings)
+        graph = self._housekeeper.fresh_graph()
+        self.search = assemble(task, self.settings, graph, self._prior, checked_seed(seed))
         self._root_state = self.search.root_state.data.cast("B")
         self._lock = threading.Lock()
         self._batch_seconds = 0.0
         run.compile()
-        collect.compile()
 
     @property
     def counts(self) -> dict[str, int]:
@@ -80,6 +79,8 @@ class Planner:
         deadline = math.inf if budget.seconds is None else started + budget.seconds
         with self._lock:
             search = self.search
+            if started > deadline - _HOME_STRETCH:
+                self._housekeeper.arena.use_huge_pages(False)
             self._root_state[:] = self.task.bits_of(state)
             allowed = LARGEST_COUNT if budget.trials is None else budget.trials
             search.trials_left = allowed if self.settings.recommendation != "prior" else 0
@@ -92,9 +93,7 @@ class Planner:
     def _prepare(self, deadline: float) -> None:
         search = self.search
         status = run(search, MOVE_ROOT | PREPARE_ROOT)
-        carried = used_bytes(search.graph) / (self.settings.memory * MEGABYTE)
-        crowded = carried > _CARRIED_SHARE and (is_full(search.graph) or not is_converged(search))
-        if status == OUT_OF_MEMORY or crowded:
+        if status == OUT_OF_MEMORY or self._housekeeper.is_crowded(search):
             self._reclaim(deadline)
             status = run(search, PREPARE_ROOT)
         if status == OUT_OF_MEMORY:
@@ -106,9 +105,12 @@ class Planner:
             run(search, PREPARE_ROOT)
 
     def _run_trials(self, started: float, deadline: float) -> None:
-        search = self.search
+        search, housekeeper = self.search, self._housekeeper
+        housekeeper.release_old_graph((started + deadline) / 2)
         while (time := clock()) < deadline:
-            search.pause_at = min(deadline, time + _SLICE)
+            relaxed = time < deadline - _HOME_STRETCH
+            housekeeper.arena.use_huge_pages(relaxed)
+            search.pause_at = min(deadline - relaxed * _HOME_STRETCH, time + _SLICE)
             status = run(search, RUN_TRIALS)
             if status == DONE:
                 return
@@ -117,6 +119,7 @@ class Planner:
                 if 2 * clock() > started + deadline or not self._searches_on_when_full:
                     return
                 self._reclaim(deadline)
+                housekeeper.release_old_graph((clock() + deadline) / 2)
             elif status == NEEDS_PRIOR and clock() + self._batch_seconds > deadline:
                 self._batch_seconds *= 0.9  # so that one slow batch does not end all searching
                 return
@@ -141,12 +144,7 @@ class Planner:
             self._batch_seconds = clock() - started
 
     def _reclaim(self, deadline: float) -> None:
-        search, graph = self.search, fresh_graph(self.task, self.settings)
-        kept = int(self.settings.memory * MEGABYTE * _KEPT_SHARE)
-        try:
-            collect(search, graph, kept, (2 * clock() + deadline) / 3)
-        finally:  # Ctrl-C is raised as the kernel returns, when the old graph is already spoilt
-            search.graph = graph
+        self._housekeeper.reclaim(self.search, deadline)
 
     def _decision(self, trials: int, started: float) -> Decision:
         search, settings = self.search, self.settings

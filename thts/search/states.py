@@ -7,7 +7,7 @@ import numpy as np
 
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import copy_words, scramble
-from thts.compiled.memory import zeros
+from thts.compiled.memory import Arena
 from thts.compiled.records import (
     Float32,
     Int32,
@@ -58,19 +58,19 @@ def state_bytes(word_count: int) -> int:
     return StateRow.numba_type.size + 8 * word_count + 4
 
 
-def make_states(word_count: int, byte_limit: int, action_count: int) -> States:
+def make_states(arena: Arena, word_count: int, byte_limit: int, action_count: int) -> States:
     capacity = byte_limit // state_bytes(word_count) + 16
     preferences = min(byte_limit // PREFERENCE_BYTES + action_count, 2**31 - 1)
     return States(
         word_count=word_count,
         count=1,
-        rows=Rows(StateRow, capacity),
-        words=zeros(capacity * word_count, np.int64),
-        buckets=zeros(capacity, np.int32),
+        rows=Rows(StateRow, capacity, arena),
+        words=arena.zeros(capacity * word_count, np.int64),
+        buckets=arena.zeros(capacity, np.int32),
         mask=1,
         preference_count=1,
-        preferred_action=zeros(preferences, np.int32),
-        preference=zeros(preferences, np.float32),
+        preferred_action=arena.zeros(preferences, np.int32),
+        preference=arena.zeros(preferences, np.float32),
     )
 
 

@@ -1,0 +1,89 @@
+"""`solve` beside probfd, at unit costs and penalty 500. PROBFD names the folder of its programs."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
+
+import thts
+from benchmarks.common import cosanostra, ippc, timed
+from benchmarks.peer_ppddl import Writer
+
+PROBLEMS = {
+    f"{domain} p{number:02}": partial(ippc, domain, number)
+    for domain, numbers in {
+        "ex-blocksworld": range(1, 10),
+        "triangle-tireworld": range(1, 6),
+        "zenotravel": (1, 2, 4),
+        "schedule": range(1, 5),
+        "rectangle-tireworld": (1, 5),
+        "blocksworld": (1,),
+    }.items()
+    for number in numbers
+} | {f"cosanostra {size}": partial(cosanostra, size) for size in (3, 5, 8, 10)}
+
+HEURISTICS = [
+    "ppdbs()",
+    "det(hmax())",
+    "ppdbs(patterns=classical_generator(generator=systematic(3)))",
+    "det(lmcut())",
+]
+SETTINGS = [f"{a}(eval={h},cache=true)" for h in HEURISTICS for a in ("hdp", "ilao", "lrtdp")]
+SECONDS = 40
+
+
+def figures():
+    if not os.environ.get("PROBFD"):
+        yield "skipped", "PROBFD is not set", ""
+        return
+    thts.solve(cosanostra(1))  # loads the compiled code
+    rows = []
+    for name, load in PROBLEMS.items():
+        loading, task = min((timed(load) for _ in range(3)), key=lambda run: run[0])
+        solving, solution = timed(partial(thts.solve, task, dead_end_penalty=500))
+        translating, searching, setting, value = _run_probfd(task)
+        if not solution.optimal or (value is not None and abs(value - solution.value) > 0.01):
+            raise RuntimeError(f"{name}: we give {solution}, and probfd gives {value}")
+        whole = (translating + searching) / (loading + solving)
+        rows.append((searching, searching / solving, whole))
+        figure = f"{solving:.4f} s against {searching:.4f} s by {setting}: {rows[-1][1]:.1f}x"
+        yield name, f"{figure}; from the files {whole:.1f}x", ""
+    slow = [ratio for seconds, ratio, _ in rows if seconds > 1]
+    yield (
+        f"least speed-up on the {len(slow)} where probfd needs over 1 s",
+        f"{min(slow):.1f}x",
+        "2x",
+    )
+    yield "geometric mean on those", f"{geometric_mean(slow):.1f}x", ""
+    for label, column in (("search alone", 1), ("from the files", 2)):
+        mean = geometric_mean(row[column] for row in rows)
+        yield f"geometric mean of all {len(rows)}, {label}", f"{mean:.1f}x", "10x"
+
+
+def _run_probfd(task):
+    """Seconds translating and searching, the fastest setting for this problem, and the value."""
+    programs, writer = Path(os.environ["PROBFD"]).resolve(), Writer(task)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        run = partial(subprocess.run, cwd=folder, capture_output=True, text=True)
+        (folder / "domain").write_text(writer.domain_text())
+        (folder / "problem").write_text(writer.problem_text())
+        translate = [sys.executable, programs / "translate/translate.py", "domain", "problem"]
+        translating, _ = timed(partial(run, [*translate, "--give-up-cost=500"], check=True))
+        best = SECONDS, "no setting, in time", None
+        for setting in SETTINGS:
+            try:
+                with (folder / "output.sas").open() as translated:
+                    line = [programs / "probfd", "--search", setting]
+                    output = run(line, stdin=translated, timeout=best[0] + 0.1).stdout
+            except subprocess.TimeoutExpired:
+                continue
+            # Some heuristics refuse conditional effects, and then there is no value.
+            if value := re.search(r"Value computed for s0: \[?([\d.]+)", output):
+                seconds = float(re.search(r"Total time: ([\d.e-]+)s", output)[1])
+                best = min(best, (seconds, setting, float(value[1])), key=lambda run: run[0])
+    return translating, *best

@@ -1,0 +1,59 @@
+"""Keeping a search's memory under its cap, without ever missing a deadline for it."""
+
+from collections.abc import Iterator
+
+from thts.compiled.machine import clock
+from thts.compiled.memory import Arena
+from thts.errors import InputError
+from thts.model.operators import Operators
+from thts.search.collection import collect
+from thts.search.context import Search
+from thts.search.convergence import is_converged
+from thts.search.graph import Graph, is_full, make_graph, used_bytes
+from thts.search.settings import Settings
+
+_MEGABYTE = 10**6
+_GRAPH_SHARE = 0.85  # of the cap; the rest is for the copy that is made when the graph is full
+_KEPT_SHARE = 1 / 12  # the most that is copied
+# A graph is also cut down between decisions, once it is above both of these.
+_CARRIED_SHARE = 1 / 5
+_CARRIED_BYTES = 400 * _MEGABYTE
+
+
+class Housekeeper:
+    def __init__(self, operators: Operators, settings: Settings) -> None:
+        self._operators = operators
+        self._cap = settings.memory * _MEGABYTE
+        self._bounds_per_node = 2 if settings.backup == "bellman" else 1
+        self._releasing: Iterator[bool] = iter(())
+        self.arena = Arena()
+        collect.compile()
+
+    def fresh_graph(self) -> Graph:
+        self.arena = Arena()
+        byte_limit = int(self._cap * _GRAPH_SHARE)
+        try:
+            return make_graph(self.arena, self._operators, byte_limit, self._bounds_per_node)
+        except OSError as error:
+            raise InputError(
+                f"Cannot reserve address space for memory={self._cap / _MEGABYTE:g} MB "
+                f"({error.strerror}). Lower that setting."
+            ) from None
+
+    def is_crowded(self, search: Search) -> bool:
+        """Whether to cut the graph down before a decision."""
+        large = used_bytes(search.graph) > max(_CARRIED_BYTES, _CARRIED_SHARE * self._cap)
+        return is_full(search.graph) or (large and not is_converged(search))
+
+    def reclaim(self, search: Search, deadline: float) -> None:
+        """Copying may take a third of the time left, since a sweep must follow."""
+        releasing = self.arena.release(used_bytes(search.graph))
+        graph = self.fresh_graph()
+        try:
+            collect(search, graph, int(self._cap * _KEPT_SHARE), (2 * clock() + deadline) / 3)
+        finally:  # Ctrl-C is raised as the kernel returns, when the old graph is already spoilt
+            search.graph, self._releasing = graph, releasing
+
+    def release_old_graph(self, until: float) -> None:
+        while next(self._releasing, False) and clock() < until:
+            pass
