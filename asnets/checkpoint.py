@@ -45,6 +45,8 @@ def write(path: str | os.PathLike[str], architecture: Architecture, weights: Wei
 
 
 def read(path: str | os.PathLike[str]) -> tuple[Architecture, Weights]:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Expected the path of a checkpoint, not {path!r}.")
     try:
         if not Path(path).is_file():
             raise InputError(f"No such checkpoint file: {path}.")

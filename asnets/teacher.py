@@ -21,6 +21,9 @@ class Teacher:
             self.answers[state] = self._search(state)
         return self.answers[state]
 
+    def is_hopeless(self, state: State) -> bool:
+        return self._planner.decide(state, trials=0).dead_end
+
     def _search(self, state: State) -> frozenset[Action]:
         decision = self._planner.decide(state)
         if decision.action is None or decision.guaranteed_goal_probability == 0:

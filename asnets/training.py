@@ -23,6 +23,7 @@ from thts.search.settings import validated
 _PROBLEMS_PER_STEP = 2
 _ROUNDS_PER_EPOCH = 20  # in all, but at least one for each problem
 _FLAWLESS_EPOCHS = 4  # in a row, to stop
+_PROGRESS = 0.75  # the share of mistakes must fall to this much of what it was, to count
 _TEACHERS_MEMORY = 4000  # megabytes in all
 
 
@@ -81,6 +82,8 @@ def _first_lessons(
             course.append(Lessons(teacher, settings.features, device))
             course[-1].follow_teacher(task.initial_state, rng)
         elif not task.is_goal(task.initial_state):
+            if teacher.is_hopeless(task.initial_state):
+                raise InputError(f'"{task.name}" has no way to the goal, so it teaches nothing.')
             raise InputError(
                 f'The teacher found no way to the goal of "{task.name}" in '
                 f"{settings.teacher_trials:,} trials. Train on smaller problems, or raise "
@@ -116,8 +119,9 @@ def _fit(
     )
     best = Prior(module.architecture, module.export())
     _explore(best, course, rng)
-    best_agreement, flawless, stale = 0.0, 0, 0
-    for _ in range(settings.max_epochs):
+    best_agreement, best_epoch, mark, flawless, stale = 0.0, 0, 0.0, 0, 0
+    reason = "max_epochs was reached"
+    for epoch in range(1, settings.max_epochs + 1):
         loss = _run_epoch(module, optimiser, course, settings, rng)
         prior = Prior(module.architecture, module.export())
         agreement = _explore(prior, course, rng)
@@ -128,11 +132,15 @@ def _fit(
         )
         bar.update()
         flawless = flawless + 1 if agreement == 1 else 0
-        stale = 0 if agreement > best_agreement else stale + 1
+        # New examples alone raise the agreement a little, even if no mistake is mended.
+        stale = 0 if 1 - agreement < _PROGRESS * (1 - mark) else stale + 1
+        mark = mark if stale else agreement
         if agreement >= best_agreement:
-            best, best_agreement = prior, agreement
+            best, best_agreement, best_epoch = prior, agreement, epoch
         if flawless == _FLAWLESS_EPOCHS or stale == settings.patience:
+            reason = "it makes no mistakes" if flawless else "it has stopped improving"
             break
+    bar.set_postfix_str(f"stopped as {reason}; kept epoch {best_epoch} ({best_agreement:.1%})")
     return best
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+import envs
 import thts
 from tests.oracles.maps import chain, map_task
 
@@ -49,3 +50,18 @@ def test_each_decision_is_reported_with_its_state():
 def test_a_negative_seed_is_refused():
     with pytest.raises(thts.InputError, match="seed"):
         thts.play(planner_for(go=("start", 1, "goal")), seed=-1)
+
+
+def test_mistaken_arguments_are_refused_as_bad_input():
+    task = envs.load("cosanostra:1")
+    planner, state = thts.Planner(task, trials=1), task.initial_state
+    for mistake, advice in [
+        (lambda: thts.play(task), "Planner"),
+        (lambda: thts.play(planner, step_limit="5"), "step limit"),
+        (lambda: thts.play(planner, step_limit=-1), "step limit"),
+        (lambda: thts.estimate(task, state), "list of states"),
+        (lambda: task.sample(state, "(load-pizza shop)", 0), "generator"),
+        (lambda: thts.solve(task, algorithm="uct"), "no algorithm"),
+    ]:
+        with pytest.raises(thts.InputError, match=advice):
+            mistake()

@@ -2,9 +2,10 @@
 
 import random
 from collections.abc import Callable
+from numbers import Real
 from typing import Literal, NamedTuple
 
-from thts.errors import checked_seed
+from thts.errors import InputError, checked_seed
 from thts.model.task import State
 from thts.search.decision import Decision
 from thts.search.planner import Planner
@@ -31,6 +32,10 @@ def play(
     on_decision: Callable[[State, Decision], object] | None = None,
 ) -> Round:
     """One round from the initial state. `seed` is the environment's, not the planner's."""
+    if not isinstance(planner, Planner):
+        raise InputError(f"Expected a thts.Planner, not {type(planner).__name__}.")
+    if not isinstance(step_limit, Real) or step_limit < 0:
+        raise InputError(f"The step limit must be a number, 0 or more, not {step_limit!r}.")
     task, rng = planner.task, random.Random(checked_seed(seed))
     state, cost, steps, seconds = task.initial_state, 0.0, 0, 0.0
     while not task.is_goal(state):

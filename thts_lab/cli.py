@@ -26,7 +26,7 @@ _PROBLEM_HELP = "PPDDL files in any order, or a bundled problem such as cosanost
 Problem = Annotated[list[str], Argument(metavar="PROBLEM", help=_PROBLEM_HELP)]
 Names = Annotated[
     list[str] | None,
-    Option("--problem", metavar="NAME", help="Pick among several problems; may be repeated."),
+    Option("--problem", metavar="NAME", help="Pick among the problems in the files."),
 ]
 ProblemSeed = Annotated[int, Option(min=0, help="Which problem a bundled generator makes.")]
 UnitCosts = Annotated[bool, Option("--unit-costs", help="Every action costs 1; no rewards.")]

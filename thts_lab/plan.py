@@ -1,8 +1,10 @@
 """`thts plan`: play rounds, show them as they go, and sum them up."""
 
 import json
+import math
 import random
 import sys
+import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -79,11 +81,12 @@ def _play_rounds(
         nonlocal steps
         steps += 1
         if display.trace:
-            display.show(_trace(f"Round {len(results) + 1}, step {steps}", decision))
+            display.show(_trace(f"Round {len(results) + 1}, step {steps}", decision, settings))
         bar.set_postfix_str(f"{sum(r.goal for r in results)} won, step {steps}", refresh=False)
         bar.update(0)
 
     planner: thts.Planner | None = make_planner()  # before the bar, since it may refuse
+    _warn_of_a_low_penalty(task, settings)
     with tqdm(
         total=rounds, desc=task.name, unit="round", miniters=0, leave=False, disable=None
     ) as bar:
@@ -98,22 +101,35 @@ def _play_rounds(
     return results
 
 
-def _trace(title: str, decision: thts.Decision) -> str:
+def _warn_of_a_low_penalty(task: thts.Task, settings: thts.Settings) -> None:
+    if settings.dead_end_penalty and settings.recommendation != "prior":
+        (distance,) = thts.estimate(task, [task.initial_state], settings.heuristic)
+        if settings.dead_end_penalty <= distance < math.inf:
+            warnings.warn(
+                f"{settings.heuristic} puts the goal of {task.name} at {distance:g}, beyond the "
+                f"dead-end penalty of {settings.dead_end_penalty:g}, so every action will look "
+                "hopeless. Raise --dead-end-penalty.",
+                stacklevel=1,
+            )
+
+
+def _trace(title: str, decision: thts.Decision, settings: thts.Settings) -> str:
     from rich.console import Console
     from rich.table import Column, Table
 
-    headings = ("Q", "goal hoped", "goal held", "visits", "prior")
-    table = Table("", "action", *(Column(name, justify="right") for name in headings), box=None)
+    searches, holds = settings.recommendation != "prior", settings.backup == "bellman"
+    columns = [
+        ("Q", "{0.q:.2f}", searches),
+        ("goal hoped", "{0.goal_probability:.3f}", searches),
+        ("goal held", "{0.guaranteed_goal_probability:.3f}", holds),
+        ("visits", "{0.visits}", searches),
+        ("prior", "{0.prior:.3f}", any(option.prior for option in decision.options)),
+    ]
+    shown = {heading: form for heading, form, meaningful in columns if meaningful}
+    table = Table("", "action", *(Column(name, justify="right") for name in shown), box=None)
     for option in decision.options:
-        table.add_row(
-            "*" if option.action == decision.action else "",
-            str(option.action),
-            f"{option.q:.2f}",
-            f"{option.goal_probability:.3f}",
-            f"{option.guaranteed_goal_probability:.3f}",
-            str(option.visits),
-            f"{option.prior:.3f}",
-        )
+        mark = "*" if option.action == decision.action else ""
+        table.add_row(mark, str(option.action), *(form.format(option) for form in shown.values()))
     console = Console(markup=False, emoji=False, highlight=False, width=200)
     with console.capture() as captured:
         console.print(table)

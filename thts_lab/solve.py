@@ -38,9 +38,13 @@ def _describe(solution: thts.Solution) -> str:
         "Objective": solution.settings.objective,
         "Value": f"{solution.value:.8g}",
         "Goal probability": f"{solution.goal_probability:.8g}",
-        "Optimal": "yes, proved" if solution.optimal else "not proved: a limit came first",
+        "Optimal": "yes, proved"
+        if solution.optimal
+        else f"not proved: the {solution.stopped_by} ran out",
     }
     if not solution.optimal:
+        if solution.goal_probability == 0:
+            lines["Value"] = lines["Goal probability"] = "unknown: no policy was found yet"
         lines["Optimal value"] = "between {:.8g} and {:.8g}".format(*solution.value_bounds)
         highest = "between {:.8g} and {:.8g}".format(*solution.goal_probability_bounds)
         lines["Highest goal probability"] = highest

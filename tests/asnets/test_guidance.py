@@ -99,3 +99,10 @@ def test_max_asnet_wins_cosanostra_15(pizza_prior):
 def test_uct_star_loses_cosanostra_15():
     rounds = play(envs.load("cosanostra:15"), 3, 100, algorithm="uct-star", trials=1000)
     assert not any(result.goal for result in rounds)
+
+
+@pytest.mark.parametrize("trials", [0, 2, 100])
+def test_batches_on_a_small_budget_do_as_well_as_the_network(prior, trials):
+    settings = {"prior": prior, "algorithm": "max-asnet", "device": "cpu", "trials": trials}
+    (result,) = play(envs.load("cosanostra:8"), 1, 60, **settings)
+    assert (result.goal, result.cost) == (True, 28)

@@ -194,3 +194,26 @@ def test_an_action_with_too_many_outcomes_to_list_can_be_sampled():
         task.successors(task.initial_state, "(toss)")
     after, _ = task.sample(task.initial_state, "(toss)", random.Random(0))
     assert 20 < len(task.atoms(after)) < 50
+
+
+TOLL_ROAD = """(define (domain toll) (:predicates (at ?c) (road ?a ?b) (icy ?c))
+  (:functions (toll ?c))
+  (:action drive :parameters (?a ?b) :precondition (and (at ?a) (road ?a ?b) (not (icy ?a)))
+    :effect (and (not (at ?a)) (at ?b) (increase (total-cost) (toll ?b)))))
+(define (problem trip) (:domain toll) (:objects a b c)
+  (:init (at a) (road a b) (road b c) (icy c) (= (toll b) 2) (= (toll c) 5)) (:goal (at c)))"""
+
+
+def test_a_state_of_a_task_without_some_static_predicate_is_refused():
+    task = thts.loads(TOLL_ROAD)
+    thawed = task.replace(init=["(at a)", "(road a b)", "(road b c)"])
+    with pytest.raises(thts.InputError, match=r"\(icy c\)"):
+        task.applicable(thawed.initial_state)
+
+
+def test_a_new_initial_state_keeps_the_cost_functions_that_it_does_not_mention():
+    task = thts.loads(TOLL_ROAD)
+    state = task.state(["(at b)"])
+    for init, cost in ((state, 5), ([*task.atoms(state), "(= (toll c) 7)"], 7)):
+        moved = task.replace(init=init)
+        assert moved.successors(moved.initial_state, "(drive b c)")[0].cost == cost

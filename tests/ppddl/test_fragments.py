@@ -40,7 +40,7 @@ def test_listed_objects_are_untyped_and_a_set_is_sorted():
 
 def test_a_given_part_replaces_the_old_one_whole():
     assert changed() == BASE
-    assert changed(init=[]) == replace(BASE, init=(), function_values={})
+    assert changed(init=[]) == replace(BASE, init=())
     assert changed(goal=[]) == replace(BASE, goal=And())
     assert changed(objects=BLOCKS | {"d": "block"}).init == BASE.init
 

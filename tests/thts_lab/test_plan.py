@@ -47,7 +47,7 @@ def test_traces_and_settings_stay_out_of_the_json(command):
 def test_a_trace_marks_each_chosen_action_beside_its_q_value(command):
     out = command("plan cosanostra:1 --trials 500 --trace").out
     chosen = [line.split() for line in out.splitlines() if line.strip().startswith("*")]
-    assert [float(words[-5]) for words in chosen] == [7, 6, 5, 4, 3, 2, 1]
+    assert [float(words[-4]) for words in chosen] == [7, 6, 5, 4, 3, 2, 1]
 
 
 def test_shown_settings_include_overrides(command):
@@ -95,3 +95,8 @@ def test_a_range_reports_each_problem_and_the_total(command):
 def test_a_problem_is_picked_by_name(command):
     line = "plan domain.pddl p1.pddl p2.pddl --problem cosanostra-2 --trials 500 --json"
     assert command(line).json()["mean_cost"] == 10
+
+
+def test_a_penalty_below_the_distance_to_the_goal_gets_a_warning(command):
+    with pytest.warns(UserWarning, match="Raise --dead-end-penalty"):
+        command("plan cosanostra:600 --algorithm uct-star --trials 1 --step-limit 1")

@@ -49,3 +49,10 @@ def test_the_policy_is_written_as_json_or_as_a_graph(command, folder):
     assert "(pay-operator b0)" in json.dumps(json.loads((folder / "policy.json").read_text()))
     assert command("solve cosanostra:1 --out policy.dot").status == 0
     assert (folder / "policy.dot").read_text().startswith("digraph")
+
+
+@pytest.mark.parametrize(("limit", "cause"), [("--seconds 0", "budget"), ("--memory 1", "memory")])
+def test_the_summary_names_the_limit_and_claims_no_value_without_a_policy(command, limit, cause):
+    text = command(f"solve cosanostra:300 {limit}").out
+    assert f"the {cause} ran out" in text
+    assert "no policy was found" in text

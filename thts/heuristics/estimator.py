@@ -6,7 +6,7 @@ from importlib import import_module
 import numpy as np
 
 from thts.compiled.entries import Entry
-from thts.errors import unknown_name
+from thts.errors import InputError, unknown_name
 from thts.heuristics import HEURISTICS
 from thts.heuristics.relaxation import LANES, Batch, Relaxation, make_batch, relax
 from thts.model.task import State, Task
@@ -20,6 +20,8 @@ def heuristic_entry(name: str) -> Entry[[Relaxation, Batch], None]:
 
 def estimate(task: Task, states: Sequence[State], heuristic: str = "h-add") -> list[float]:
     """The heuristic's value in each state: infinite where it proves a dead end."""
+    if isinstance(states, State):
+        raise InputError("Give a list of states, as in thts.estimate(task, [state]).")
     entry = heuristic_entry(heuristic)
     relaxation, batch = relax(task.grounding), make_batch(task.operators.word_count)
     values: list[float] = []

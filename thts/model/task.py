@@ -88,10 +88,12 @@ class Task:
         self,
         *,
         objects: Mapping[str, str] | Iterable[str] | None = None,
-        init: Iterable[str] | None = None,
+        init: Iterable[str] | State | None = None,
         goal: str | Iterable[str] | None = None,
     ) -> Task:
         """A task of the same domain. Each part given replaces the old one whole."""
+        if isinstance(init, State):
+            init = init.task.atoms(init)
         problem = make_problem(
             self.problem.domain, objects=objects, init=init, goal=goal, base=self.problem
         )
@@ -149,6 +151,8 @@ class Task:
 
     def sample(self, state: State, action: Action | str, rng: random.Random) -> tuple[State, float]:
         """One random successor, with its cost. It always takes one draw from `rng`."""
+        if not hasattr(rng, "random"):
+            raise InputError(f"Expected a generator such as random.Random(0), not {rng!r}.")
         bits = self.bits_of(state)
         index = self._applicable_index(action, bits)
         after, cost = self._queries.sample(index, bits, int(rng.random() * 2**53))
@@ -178,7 +182,15 @@ class Task:
             raise InputError(
                 f"Expected a state, not {type(state).__name__}. Make one with task.state([...])."
             )
-        return state.bits if state.task is self else self.state(state.task.atoms(state)).bits
+        if state.task is self:
+            return state.bits
+        translated = self.state(state.task.atoms(state))
+        for atom in self._static_atoms:
+            if atom not in state.task.grounding.atoms.number:
+                raise InputError(
+                    f"The state is of another task, where the static atom {atom} is false."
+                )
+        return translated.bits
 
     def _applicable_index(self, action: Action | str, bits: bytes) -> int:
         if not isinstance(action, Action) or self._actions.get(action.index) is not action:

@@ -26,7 +26,8 @@ def make_problem(
     """A problem from its parts. One that is given replaces the whole of that part of `base`.
 
     `objects` maps names to types, or lists untyped names. `init` lists atoms and function values,
-    `goal` conditions that must all hold; either may be one string.
+    `goal` conditions that must all hold; either may be one string. A function that `init` does
+    not mention keeps its values.
     """
     if base is None:
         base = Problem("unnamed", domain, {}, (), {}, None)
@@ -40,6 +41,12 @@ def make_problem(
         atoms, values = base.init, base.function_values
     else:
         atoms, values = read_init(_parse_each(init, "init"), 0, vocabulary)
+        given, known = {term.name for term in values}, {*declared, *domain.constants}
+        values = dict(values) | {
+            term: value
+            for term, value in base.function_values.items()
+            if term.name not in given and known.issuperset(term.arguments)
+        }
     if init is None and objects is not None:
         _check_kept("init", atoms, domain.predicates, vocabulary)
         _check_kept("init", values, domain.functions, vocabulary)

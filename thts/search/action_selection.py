@@ -22,7 +22,10 @@ from thts.search.ingredients import BELLMAN, GREEDY, RANKED_ASNET, SIMPLE_ASNET
 from thts.search.states import NONE
 from thts.search.values import GIVE_UP, Value, is_better, score
 
+# By visit count, since logarithms, roots and divisions would slow every step of a trial.
 _TABULATED = 1 << 13
+_COUNTS = np.maximum(np.arange(_TABULATED), 1)
+ROOTS_OF_LOGS, INVERSE_ROOTS = np.sqrt(np.log(_COUNTS)), _COUNTS**-0.5
 
 
 @inline
@@ -36,12 +39,6 @@ def current_q(search: Search, edge: int) -> Value:
     if search.recipe.backup == BELLMAN:
         return q_value(graph, graph.optimistic, edge)
     return graph.edges[edge].q
-
-
-def tabulate(search: Search) -> None:
-    """Logarithms, roots and divisions would take a third of a tree search's time."""
-    counts = np.maximum(np.arange(_TABULATED), 1)
-    search.roots_of_logs, search.inverse_roots = np.sqrt(np.log(counts)), counts**-0.5
 
 
 @inline

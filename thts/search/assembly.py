@@ -15,7 +15,7 @@ from thts.heuristics.relaxation import LANES, make_batch, relax
 from thts.model.costs import dearest_action
 from thts.model.successors import make_step
 from thts.model.task import Task
-from thts.search.action_selection import tabulate
+from thts.search.action_selection import INVERSE_ROOTS, ROOTS_OF_LOGS
 from thts.search.context import (
     PATH_LIMIT,
     Counts,
@@ -56,7 +56,7 @@ def assemble(
         batch=make_batch(operators.word_count),
         batch_states=zeros(LANES, np.int32),
         prior=prior.plug_in if isinstance(prior, CompiledPrior) else PlugIn(),
-        has_prior=prior is not None,
+        has_prior=prior is not None and (settings.needs_prior or settings.backup == "bellman"),
         request=PriorRequest(),
         waiting=zeros(width, np.int32),
         trials=_trials(width, operators.word_count),
@@ -65,11 +65,12 @@ def assemble(
         ),
         work_per_batch=20 + (len(relaxation.needs) + len(relaxation.gains)) // 2,
         work_per_prior=prior.work if prior else 0,
+        roots_of_logs=ROOTS_OF_LOGS,
+        inverse_roots=INVERSE_ROOTS,
         step=make_step(operators, random),
         actions=zeros(operators.action_count, np.int32),
         options=Rows(Option, operators.action_count),
     )
-    tabulate(search)
     if settings.prove and not HEURISTICS[settings.heuristic].admissible:
         search.other_heuristic = PlugIn.of(heuristic_entry("h-max"), relaxation)
         search.proof = PROOF_TO_COME

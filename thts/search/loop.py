@@ -16,6 +16,8 @@ from thts.search.trial import IDLE, abandon, advance, begin_trial
 # What `run` is asked to do: any sum of these, done in this order.
 MOVE_ROOT, PREPARE_ROOT, RUN_TRIALS, RECOMMEND = 1, 2, 4, 8
 
+_VISITS_PER_TRIAL_IN_FLIGHT = 8
+
 
 @kernel
 def abandon_trials(search: Search) -> None:
@@ -75,10 +77,15 @@ def _run_trials(search: Search) -> int:
             continue
         if search.turn == len(search.trials):
             search.turn = 0
-            return NEEDS_PRIOR if search.waiting_count else DONE
+            if search.waiting_count or search.trials_left == 0:
+                return NEEDS_PRIOR if search.waiting_count else DONE
         trial = search.trials[search.turn]
         if trial.phase == IDLE:
-            if search.trials_left == 0:
+            # Trials in flight cannot learn from one another, so a young tree gets only a few.
+            crowded = (
+                search.turn * _VISITS_PER_TRIAL_IN_FLIGHT > search.graph.nodes[search.root].visits
+            )
+            if search.trials_left == 0 or crowded:
                 search.turn += 1
                 continue
             if search.recipe.backup == BELLMAN and search.work >= sweep.due:

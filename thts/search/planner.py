@@ -60,6 +60,7 @@ class Planner:
         self._root_state = self.search.root_state.data.cast("B")
         self._lock = threading.Lock()
         self._batch_seconds = 0.0
+        self.status = DONE  # why the kernel last left off its trials
         run.compile()
 
     @property
@@ -111,7 +112,7 @@ class Planner:
             relaxed = time < deadline - _HOME_STRETCH
             housekeeper.arena.use_huge_pages(relaxed)
             search.pause_at = min(deadline - relaxed * _HOME_STRETCH, time + _SLICE)
-            status = run(search, RUN_TRIALS)
+            status = self.status = run(search, RUN_TRIALS)
             if status == DONE:
                 return
             if status == OUT_OF_MEMORY:

@@ -6,6 +6,8 @@ Prior          the arg max of pi
 Safest         the policy that we hold, if it once converged or nothing is hoped to reach the goal
                more often; else the prior's choice, if nothing known speaks against it; else the
                most promising action
+
+While some action has no Q at all, a search that has a prior takes its choice.
 """
 
 from thts.compiled.kernels import inline, kernel
@@ -23,7 +25,16 @@ _NEARLY = 0.99  # of the hoped-for goal probability
 
 @inline
 def recommendation_reads_prior(search: Search) -> bool:
-    return search.has_prior and search.recipe.recommendation in (PRIOR, SAFEST)
+    recipe = search.recipe
+    return search.has_prior and (recipe.recommendation in (PRIOR, SAFEST) or not recipe.initialise)
+
+
+@inline
+def _has_nothing_to_compare(search: Search, root: Node) -> bool:
+    untried = False
+    for index in range(root.first_edge, root.edge_end):
+        untried |= search.graph.edges[index].visits == 0
+    return untried and not search.recipe.initialise
 
 
 @kernel
@@ -71,7 +82,7 @@ def recommend(search: Search) -> None:
         option.optimistic = current_q(search, index)
         bellman = search.recipe.backup == BELLMAN
         option.pessimistic = q_value(graph, graph.pessimistic, index) if bellman else GIVE_UP
-    if rule == PRIOR:
+    if rule == PRIOR or (root.has_prior and _has_nothing_to_compare(search, root)):
         chosen = favourite(search, root)
     elif rule == SAFEST:
         chosen = _safest(search, root)

@@ -69,10 +69,13 @@ def _descend(search: Search, trial: Trial) -> int:
         if should_pause(search):
             return PAUSED
         if node.greedy == NONE:
-            status = expand(search, trial.node) if node.first_edge == NONE else DONE
+            is_tip = node.first_edge == NONE
+            status = expand(search, trial.node) if is_tip else DONE
             if status != DONE:
                 return status
-            if trial.steps_left < 0 and node.visits <= recipe.initialise:
+            # The root comes expanded. Any other tip belongs to the one trial that expanded it.
+            is_new_root = trial.depth == 0 and node.visits <= recipe.initialise
+            if trial.steps_left < 0 and (is_tip or is_new_root):
                 trial.steps_left = _steps_after_expanding(search, trial)
             if node.solved or trial.steps_left == 0:
                 return DONE

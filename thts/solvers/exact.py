@@ -7,6 +7,7 @@ from typing import Any
 from thts.errors import InputError
 from thts.heuristics import HEURISTICS
 from thts.model.task import Action, State, Task
+from thts.search.context import OUT_OF_MEMORY
 from thts.search.planner import Planner
 from thts.search.settings import LARGEST_COUNT
 from thts.search.states import NONE
@@ -41,6 +42,9 @@ class Solution:
         prover.root = search.root
         held = search.graph.pessimistic[search.root].value
         self.optimal = decision.optimal
+        self.stopped_by = (
+            None if self.optimal else "memory" if prover.status == OUT_OF_MEMORY else "budget"
+        )
         self.seconds = decision.seconds
         self.counts = prover.counts
         self.value = score(held, penalty or 0.0)
@@ -89,6 +93,7 @@ class Solution:
             "value": self.value,
             "goal_probability": self.goal_probability,
             "optimal": self.optimal,
+            "stopped_by": self.stopped_by,
             "steps": self.steps,
             "value_bounds": [bound if bound < math.inf else None for bound in self.value_bounds],
             "goal_probability_bounds": list(self.goal_probability_bounds),
@@ -115,6 +120,10 @@ def solve(
     if heuristic in HEURISTICS and not HEURISTICS[heuristic].admissible:
         admissible = ", ".join(name for name, kind in HEURISTICS.items() if kind.admissible)
         raise InputError(f'"{heuristic}" can overestimate, so it proves nothing. Use {admissible}.')
+    if (algorithm := overrides.get("algorithm", "auto")) != "auto":
+        raise InputError(
+            f'Solving takes no algorithm such as "{algorithm}": it needs backup=bellman.'
+        )
     settings: dict[str, Any] = {"trials": LARGEST_COUNT, "dive_share": 0.02} | overrides
     settings |= {"dead_end_penalty": dead_end_penalty, "seconds": seconds, "heuristic": heuristic}
     prover = _Prover(task, seed=seed, **settings)
