@@ -239,3 +239,16 @@ def test_a_seed_and_a_trial_budget_repeat_exactly_in_any_process():
         check=True,
     )
     assert other.stdout.strip() == transcript(5) == transcript(5) != transcript(6)
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "uct", "uct-star"])
+def test_where_the_kernel_pauses_does_not_change_the_result(algorithm, monkeypatch):
+    task = envs.load("exploding-blocks:12")
+
+    def search():
+        planner = thts.Planner(task, algorithm=algorithm, trials=2000, seed=0)
+        return planner.decide(task.initial_state).options, planner.counts, planner.search.work
+
+    undisturbed = search()
+    monkeypatch.setattr("thts.search.planner._SLICE", 0)
+    assert search() == undisturbed

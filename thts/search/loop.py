@@ -24,7 +24,8 @@ def abandon_trials(search: Search) -> None:
     for index in range(len(search.trials)):
         abandon(search, search.trials[index])
     for index in range(search.waiting_count):
-        search.graph.states.rows[search.waiting[index]].first_preference = NONE
+        row = search.graph.states.rows[search.waiting[index]]
+        row.first_preference, row.has_prior = NONE, False
     search.turn = search.waiting_count = 0
 
 

@@ -30,7 +30,7 @@ from thts.search.values import has_moved
 IDLE, DESCENDING, SIMULATING = range(3)
 
 _LONGEST_UNGUIDED_DIVE = 1000
-_TURNS = 16
+_TURNS = 16  # then it returns to the root, so that other outcomes get their share
 _REVISITS = 30  # Bellman backups on the way down push a trial out of a cycle, so it may go round
 
 
@@ -125,12 +125,12 @@ def advance(search: Search, trial: Trial) -> int:
     if trial.phase == SIMULATING:
         status = simulate(search, trial)
     if status == DONE:
+        search.work += 1  # not when paused: the clock must leave no trace in the count
         if back_up(search, trial, trial.turns < _TURNS and not trial.dives):
             trial.phase = IDLE
             search.has_dived |= trial.dives
         else:  # a new trial would only find its way back here
             trial.turns, trial.steps_left = trial.turns + 1, -1
-    search.work += 1
     search.work_in_trials += search.work - work
     if trial.dives:
         search.work_diving += search.work - work
