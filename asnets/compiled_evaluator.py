@@ -15,7 +15,8 @@ from thts.compiled.entries import Entry
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import bit
 from thts.compiled.memory import zeros
-from thts.compiled.records import Bytes, Ints, Record, Singles, Words, record, window
+from thts.compiled.pointers import window
+from thts.compiled.records import Bytes, Ints, Record, Singles, Words, record
 from thts.compiled.vectors import (
     Vector,
     Vectors16,

@@ -14,7 +14,8 @@ from thts.compiled.entries import Entry, PlugIn, call
 from thts.compiled.kernels import kernel
 from thts.compiled.machine import copy_words
 from thts.compiled.memory import zeros
-from thts.compiled.records import Bytes, Ints, Record, Words, record, window
+from thts.compiled.pointers import window
+from thts.compiled.records import Bytes, Ints, Record, Words, record
 from thts.heuristics.estimator import heuristic_entry
 from thts.heuristics.hff import IN_PLAN
 from thts.heuristics.lmcut import ALONE_IN_A_CUT, IN_A_CUT, IN_THE_LAST_CUT

@@ -23,7 +23,8 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from thts.compiled.kernels import inline
-from thts.compiled.records import BYTE_POINTER, Record, c_type, primitive, record, stored_type
+from thts.compiled.pointers import BYTE_POINTER, primitive
+from thts.compiled.records import Record, c_type, record, stored_type
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")

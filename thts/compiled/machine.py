@@ -9,7 +9,8 @@ from numba import types
 from numba.core import cgutils
 
 from thts.compiled.kernels import inline
-from thts.compiled.records import Record, UInt64, Words, primitive, record
+from thts.compiled.pointers import primitive
+from thts.compiled.records import Record, UInt64, Words, record
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _MIX_1 = np.uint64(0xBF58476D1CE4E5B9)

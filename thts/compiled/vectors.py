@@ -11,7 +11,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from thts.compiled.records import SpanType, primitive
+from thts.compiled.pointers import SpanType, primitive
 
 
 class VectorType(types.Type):  # type: ignore[misc]

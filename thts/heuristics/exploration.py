@@ -8,7 +8,8 @@ import math
 
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import lowest_bit, without_lowest_bit
-from thts.compiled.records import Singles, window
+from thts.compiled.pointers import window
+from thts.compiled.records import Singles
 from thts.compiled.vectors import any_less, filled, maximum, minimum, scalars, where_less
 from thts.heuristics.relaxation import LANES, Batch, Relaxation
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import below
-from thts.compiled.records import prefetch
+from thts.compiled.pointers import prefetch
 from thts.search.bellman import leads_to_solved, q_value
 from thts.search.context import Search
 from thts.search.graph import Node

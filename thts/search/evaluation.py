@@ -5,7 +5,7 @@ import math
 from thts.compiled.entries import call
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import copy_words
-from thts.compiled.records import window
+from thts.compiled.pointers import window
 from thts.heuristics.relaxation import LANES
 from thts.model.applicability import holds, list_applicable
 from thts.search.context import Search

@@ -2,7 +2,7 @@
 
 from thts.compiled.kernels import inline
 from thts.compiled.machine import uniform
-from thts.compiled.records import prefetch
+from thts.compiled.pointers import prefetch
 from thts.search.context import Search
 from thts.search.graph import Edge, Outcome
 from thts.search.ingredients import AMONG_UNSOLVED, BELLMAN

@@ -8,17 +8,8 @@ import numpy as np
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import copy_words, scramble
 from thts.compiled.memory import Arena
-from thts.compiled.records import (
-    Float32,
-    Int32,
-    Ints,
-    Record,
-    Rows,
-    Singles,
-    Words,
-    record,
-    window,
-)
+from thts.compiled.pointers import window
+from thts.compiled.records import Float32, Int32, Ints, Record, Rows, Singles, Words, record
 
 NONE = 0  # row 0 of every pool is unused, so that fresh memory links to nothing
 PREFERENCE_BYTES = 8
