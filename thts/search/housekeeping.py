@@ -14,10 +14,10 @@ from thts.search.settings import Settings
 
 _MEGABYTE = 10**6
 _GRAPH_SHARE = 0.85  # of the cap; the rest is for the copy that is made when the graph is full
-_KEPT_SHARE = 1 / 12  # the most that is copied
+_KEPT_SHARE = 1 / 16  # the most that is copied
 # A graph is also cut down between decisions, once it is above both of these.
-_CARRIED_SHARE = 1 / 5
-_CARRIED_BYTES = 400 * _MEGABYTE
+_CARRIED_SHARE = 1 / 6
+_CARRIED_BYTES = 350 * _MEGABYTE
 
 
 class Housekeeper:
