@@ -104,5 +104,5 @@ def test_uct_star_loses_cosanostra_15():
 @pytest.mark.parametrize("trials", [0, 2, 100])
 def test_batches_on_a_small_budget_do_as_well_as_the_network(prior, trials):
     settings = {"prior": prior, "algorithm": "max-asnet", "device": "cpu", "trials": trials}
-    (result,) = play(envs.load("cosanostra:8"), 1, 60, **settings)
-    assert (result.goal, result.cost) == (True, 28)
+    results = play(envs.load("cosanostra:8"), 3, 60, **settings)
+    assert [(result.goal, result.cost) for result in results] == [(True, 28)] * 3

@@ -31,6 +31,7 @@ class Node(Record):
     was_solved: bool  # if only at a lower penalty
     has_prior: bool  # its edges carry the prior's probabilities
     was_root: bool
+    awaits_value: bool  # a trial in flight is simulating from it
     held_is_current: bool  # no child's pessimistic value has changed since its own was computed
 
 

@@ -63,6 +63,14 @@ def _prepare_root(search: Search) -> int:
 
 
 @inline
+def _all_idle(search: Search) -> bool:
+    idle = True
+    for index in range(len(search.trials)):
+        idle &= search.trials[index].phase == IDLE
+    return idle
+
+
+@inline
 def _run_trials(search: Search) -> int:
     """Each trial in flight runs until it waits for the prior; then the next has its turn."""
     sweep = search.sweep
@@ -78,7 +86,7 @@ def _run_trials(search: Search) -> int:
             continue
         if search.turn == len(search.trials):
             search.turn = 0
-            if search.waiting_count or search.trials_left == 0:
+            if search.waiting_count or (search.trials_left == 0 and _all_idle(search)):
                 return NEEDS_PRIOR if search.waiting_count else DONE
         trial = search.trials[search.turn]
         if trial.phase == IDLE:

@@ -87,6 +87,7 @@ def _draw_function(search: Search, trial: Trial) -> None:
 def begin_simulation(search: Search, trial: Trial) -> None:
     graph, recipe = search.graph, search.recipe
     copy_words(words_of(graph.states, graph.nodes[trial.node].state), trial.state)
+    graph.nodes[trial.node].awaits_value = True
     trial.spent = GIVE_UP
     trial.steps_left = recipe.trial_length
     _draw_function(search, trial)
@@ -134,12 +135,11 @@ def simulate(search: Search, trial: Trial) -> int:
             return PAUSED
 
     rest = GIVE_UP if stuck else evaluate(search, intern(graph.states, trial.state))
+    total = Value(rest.goal_probability, trial.spent.cost + rest.cost, trial.spent.steps)
+    value = graph.optimistic[trial.node].value = capped(total, search.recipe.penalty)
     node = graph.nodes[trial.node]
-    if node.greedy == NONE:  # another trial may have gone deeper meanwhile
-        total = Value(rest.goal_probability, trial.spent.cost + rest.cost, trial.spent.steps)
-        graph.optimistic[trial.node].value = capped(total, search.recipe.penalty)
-        for edge in range(
-            node.first_edge, node.first_edge if search.recipe.initialise else node.edge_end
-        ):
-            graph.edges[edge].q = graph.optimistic[trial.node].value
+    node.awaits_value = False
+    if not search.recipe.initialise:
+        for edge in range(node.first_edge, node.edge_end):
+            graph.edges[edge].q = value
     return DONE

@@ -61,6 +61,8 @@ def _descend(search: Search, trial: Trial) -> int:
     bellman = recipe.backup == BELLMAN
     while True:
         node = graph.nodes[trial.node]
+        if node.awaits_value:  # going on would mix its bare estimate with simulated values
+            return NEEDS_PRIOR
         if node.solved or trial.steps_left == 0 or trial.depth == PATH_LIMIT:
             return DONE
         revisit = recipe.merge and node.trial == trial.number
@@ -73,9 +75,10 @@ def _descend(search: Search, trial: Trial) -> int:
             status = expand(search, trial.node) if is_tip else DONE
             if status != DONE:
                 return status
-            # The root comes expanded. Any other tip belongs to the one trial that expanded it.
-            is_new_root = trial.depth == 0 and node.visits <= recipe.initialise
-            if trial.steps_left < 0 and (is_tip or is_new_root):
+            # An expanded node is still a tip if it is a new root, or its simulation was abandoned.
+            if trial.depth == 0 or not recipe.initialise:
+                is_tip |= node.visits <= recipe.initialise
+            if trial.steps_left < 0 and is_tip:
                 trial.steps_left = _steps_after_expanding(search, trial)
             if node.solved or trial.steps_left == 0:
                 return DONE
@@ -140,6 +143,7 @@ def advance(search: Search, trial: Trial) -> int:
 @kernel
 def abandon(search: Search, trial: Trial) -> None:
     if trial.phase != IDLE:
+        search.graph.nodes[trial.node].awaits_value = False
         for depth in range(trial.depth):
             release(search.graph, trial, depth)
         trial.phase = IDLE
