@@ -18,7 +18,7 @@ from asnets.signature import signature_of
 from asnets.teacher import Teacher
 from thts.errors import InputError, checked_seed
 from thts.model.task import Task
-from thts.search.settings import validated
+from thts.search.settings import given_values, validated
 
 _PROBLEMS_PER_STEP = 2
 _ROUNDS_PER_EPOCH = 20  # in all, but at least one for each problem
@@ -34,8 +34,7 @@ def train(
     tasks = [tasks] if isinstance(tasks, Task) else list(tasks)
     if not tasks or not all(isinstance(task, Task) for task in tasks):
         raise InputError("Training needs one or more tasks, such as those from thts.load.")
-    given = {key.replace("-", "_"): value for key, value in overrides.items() if value is not None}
-    settings = validated(TrainingSettings, given)
+    settings = validated(TrainingSettings, given_values(overrides))
     device, rng = checked_device(settings.device), random.Random(checked_seed(seed))
     untrained = untrained_prior(tasks[0], rng.getrandbits(64), settings.features, settings.layers)
     for task in tasks:

@@ -9,7 +9,7 @@ from pydantic import Field
 import asnets
 from asnets.settings import TrainingSettings
 from thts.errors import InputError
-from thts.search.settings import validated
+from thts.search.settings import given_values, validated
 from thts_lab.inputs import Source, check_output, uninterrupted
 
 
@@ -46,4 +46,4 @@ def _read_config(path: Path) -> dict[str, Any]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except ValueError as error:
         raise InputError(f"{path} is not TOML in UTF-8: {error}.") from None
-    return {key.replace("-", "_"): value for key, value in values.items()}
+    return given_values(values)

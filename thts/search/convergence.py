@@ -10,7 +10,7 @@ import math
 from thts.compiled.kernels import inline, kernel
 from thts.search.context import Search
 from thts.search.sweep import RESTING, begin_sweep
-from thts.search.values import TOLERANCE, UNBOUNDED
+from thts.search.values import CERTAIN, UNBOUNDED
 
 NO_PROOF, PROOF_TO_COME, PROVING = range(3)
 
@@ -23,7 +23,7 @@ _WORK_OF_A_PROOF = 5_000_000
 @inline
 def _has_final_values(search: Search) -> bool:
     graph, recipe = search.graph, search.recipe
-    certain = graph.pessimistic[search.root].value.goal_probability >= 1 - 10 * TOLERANCE
+    certain = graph.pessimistic[search.root].value.goal_probability >= CERTAIN
     return certain or recipe.penalty >= recipe.final_penalty
 
 

@@ -111,11 +111,16 @@ def resolve(algorithm: str, overrides: Mapping[str, Any]) -> Settings:
     """A preset with some values replaced. Either budget replaces the preset's whole budget."""
     if algorithm not in PRESETS:
         raise unknown_name("algorithm", str(algorithm), PRESETS)
-    given = {key.replace("-", "_"): value for key, value in overrides.items() if value is not None}
+    given = given_values(overrides)
     values = {**PRESETS[algorithm], "algorithm": algorithm}
     if given.keys() & {"seconds", "trials"}:
         values |= {"seconds": None, "trials": None}
     return validated(Settings, values | given)
+
+
+def given_values(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """A key may have dashes for underscores, and None means not given."""
+    return {key.replace("-", "_"): value for key, value in overrides.items() if value is not None}
 
 
 def validated(model: type[Model], values: Mapping[str, Any]) -> Model:

@@ -11,6 +11,7 @@ from thts.compiled.kernels import inline
 
 UNBOUNDED = 1e300
 TOLERANCE = 1e-10  # values this close, relatively, are equally good
+CERTAIN = 1 - 10 * TOLERANCE  # a goal probability that nothing can improve on
 _COST_LAG = 1e3
 _SETTLED = 1e-14  # far tighter, so that what is left of convergence never decides a comparison
 

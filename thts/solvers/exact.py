@@ -12,7 +12,7 @@ from thts.search.planner import Planner
 from thts.search.settings import LARGEST_COUNT
 from thts.search.states import NONE
 from thts.search.sweep import RESTING
-from thts.search.values import TOLERANCE, UNBOUNDED, score
+from thts.search.values import CERTAIN, UNBOUNDED, score
 from thts.solvers.export import PolicyNode, as_dot, as_json, policy_graph
 
 
@@ -54,7 +54,7 @@ class Solution:
         resting = search.sweep.phase == RESTING
         hoped = search.graph.optimistic[search.root].value if resting else search.sweep.root_before
         steering = search.recipe.penalty if resting else search.sweep.penalty_before
-        certain = self.goal_probability >= 1 - 10 * TOLERANCE
+        certain = self.goal_probability >= CERTAIN
         if self.optimal:
             self.value_bounds = self.value, self.value
         elif penalty or (certain and steering < UNBOUNDED):
