@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING
 from thts.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from asnets.epoch import Epoch as Epoch
     from asnets.module import ASNet as ASNet
     from asnets.prior import Prior as Prior
     from asnets.prior import load as load
+    from asnets.prior import untrained_prior as untrained_prior
     from asnets.training import train as train
-    from asnets.training import untrained_prior as untrained_prior
 
 __all__, __getattr__ = lazy_names(
     {
+        "asnets.epoch": ["Epoch"],
         "asnets.module": ["ASNet"],
-        "asnets.prior": ["Prior", "load"],
-        "asnets.training": ["train", "untrained_prior"],
+        "asnets.prior": ["Prior", "load", "untrained_prior"],
+        "asnets.training": ["train"],
     }
 )

@@ -15,6 +15,8 @@ from asnets.signature import Signature, links_of, predicates_of
 from thts.model.relations import Indices
 
 WIDTH = 16
+OUTPUTS = 2  # of the last layer: an action's logit, and its part of the risk
+RISK_OFFSET = 4.0  # so that an untrained network sees little risk
 PORT_INPUTS = 2  # in the first layer: truth value and goal flag
 
 Weights = dict[str, NDArray[np.float32]]
@@ -34,7 +36,7 @@ class Architecture:
         for layer in range(self.layers + 1):
             through_links = WIDTH if layer else PORT_INPUTS
             own = WIDTH if layer else len(FEATURES[self.features].masks)
-            outputs = WIDTH if layer < self.layers else 1
+            outputs = WIDTH if layer < self.layers else OUTPUTS
             shapes[f"action_{layer}_links"] = (links, through_links, outputs)
             shapes[f"action_{layer}_own"] = (schemas, own, outputs)
             shapes[f"action_{layer}_bias"] = (schemas, outputs)

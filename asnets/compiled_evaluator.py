@@ -1,6 +1,6 @@
 """The network in the search on the CPU: one state at a time, a module's output in one vector.
 
-The last two layers are computed only where an applicable action reads them.
+The last two layers are computed only for actions that are applicable or that the heuristic counts.
 """
 
 import math
@@ -8,8 +8,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from asnets.architecture import PORT_INPUTS, WIDTH, Architecture, Weights
-from asnets.features import CODE_COUNT, FEATURES, Coder, encode, make_coder
+from asnets.architecture import PORT_INPUTS, RISK_OFFSET, WIDTH, Architecture, Weights
+from asnets.features import APPLICABLE, CODE_COUNT, FEATURES, NEEDED, Coder, encode, make_coder
 from asnets.wiring import Wiring
 from thts.compiled.entries import Entry
 from thts.compiled.kernels import inline, kernel
@@ -54,7 +54,7 @@ class Network(Record):
     port_members: _Lists
     proposition_ports: _Lists
 
-    # A matrix is WIDTH vectors. The last action layer's one output is in lane 0.
+    # A matrix is WIDTH vectors. The last action layer's outputs are in the first lanes.
     port_if_false: Vectors16  # [port] the first layer's whole term
     truth_weight: Vectors16  # [link]
     code_term: Vectors16  # [schema, code] the first layer's bias and features
@@ -69,6 +69,7 @@ class Network(Record):
     propositions: Vectors16
     ports: Vectors16
     done: Bytes  # [proposition] in the last layer
+    read: Ints  # the actions whose outputs are read
 
 
 def make_network(
@@ -122,6 +123,7 @@ def make_network(
         propositions=zeros((propositions, WIDTH), np.float32),
         ports=zeros((ports, WIDTH), np.float32),
         done=zeros(propositions, np.uint8),
+        read=zeros(actions, np.int32),
     )
 
 
@@ -238,20 +240,32 @@ def _finish_members(network: Network, port: int) -> None:
 
 
 @inline
-def _last_layers(network: Network, actions: Ints, logits: Singles) -> None:
-    ports, layer, done = network.action_ports, network.layers - 1, network.done
+def _softplus(x: float) -> float:
+    return max(x, 0.0) + math.log1p(math.exp(-abs(x)))
+
+
+@inline
+def _last_layers(network: Network) -> float:
+    """Leaves the outputs in `actions`, and gives the risk."""
+    ports, layer, codes = network.action_ports, network.layers - 1, network.coder.codes
+    done, read, count = network.done, network.read, 0
     for proposition in range(len(done)):
         done[proposition] = 0
-    for index in range(len(actions)):
-        action = actions[index]
-        for position in range(ports.start[action], ports.start[action + 1]):
+    for action in range(len(read)):
+        read[count] = action
+        count += codes[action] & (APPLICABLE | NEEDED) != 0
+    for index in range(count):
+        for position in range(ports.start[read[index]], ports.start[read[index] + 1]):
             _finish_members(network, ports.items[position])
-    for index in range(len(actions)):
-        action = actions[index]
+    risk = 0.0
+    for index in range(count):
+        action = read[index]
         for position in range(ports.start[action], ports.start[action + 1]):
             _gather_propositions(network, layer, ports.items[position])
         network.actions[action] = _action_total(network, layer, action)
-        logits[index] = scalars(network.actions)[action * WIDTH]
+        if codes[action] & NEEDED:
+            risk += _softplus(scalars(network.actions)[action * WIDTH + 1] - RISK_OFFSET)
+    return risk
 
 
 @inline
@@ -272,5 +286,7 @@ def evaluate(network: Network, request: PriorRequest) -> None:
     _first_layer(network, request.state)
     for layer in range(network.layers - 1):
         _hidden_layers(network, layer)
-    _last_layers(network, request.actions, request.probabilities)
+    request.risk = _last_layers(network)
+    for index in range(len(request.actions)):
+        request.probabilities[index] = scalars(network.actions)[request.actions[index] * WIDTH]
     _softmax(request.probabilities)

@@ -26,6 +26,7 @@ from thts.model.relations import Indices, joined, keys_of
 from thts.model.task import Task
 from thts.ppddl.lifted import Atom
 
+NEEDED = IN_PLAN & IN_A_CUT  # either heuristic's mark on the actions that it counts
 APPLICABLE = 8
 CODE_COUNT = 16
 

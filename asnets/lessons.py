@@ -1,76 +1,119 @@
-"""The training data of one problem: the states met so far, each with the teacher's best actions."""
+"""What one problem teaches: the states met in it, each with the teacher's answer."""
 
 import random
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
-from asnets.features import encode_all, make_coder
+from asnets.features import encode_all
 from asnets.module import ASNet, TorchWiring
-from asnets.teacher import Teacher
+from asnets.teacher import Answer, Teacher
+from asnets.walks import Policy, Walker, favourite, packed
 from asnets.wiring import wire
 from thts.model.task import Action, State
 
-Policy = Callable[[State], dict[Action, float]]
-
 _STEP_LIMIT = 300
+_GUIDED_STEP_LIMIT = 100
 _SLIP = 0.1  # how often exploration takes any action, to learn to recover
+_GRADES = 254
+_REGRET_WEIGHT = 3.0
+_LEAST_RISK = 1e-4  # keeps the log of a failure finite
+
+
+class _Example(NamedTuple):
+    words: NDArray[np.int64]
+    codes: NDArray[np.uint8]  # [action]
+    grades: NDArray[np.uint8]  # [action] 0 for the best, and otherwise 1 + _GRADES * regret
+    goal_probability: float
 
 
 class Lessons:
+    """It outlives its teacher and its task, which take far more memory."""
+
+    def __init__(self, wiring: TorchWiring) -> None:
+        self._wiring = wiring
+        self.examples: list[_Example] = []
+
+    def losses(self, module: ASNet, size: int, rng: random.Random) -> torch.Tensor:
+        """Of the policy and of the value head, over a random batch.
+
+        The first is minus the log of the total probability of the best actions, plus the expected
+        regret. The second is the cross-entropy of the goal probability.
+        """
+        words, codes, *answers = map(
+            np.stack, zip(*rng.choices(self.examples, k=size), strict=True)
+        )
+        logits, risks = module(self._wiring, *self._wiring.inputs(words, codes))
+        grades, chances = (torch.from_numpy(a).float().to(logits.device) for a in answers)
+        logs = logits.log_softmax(1)
+        missed = -logs.masked_fill(grades > 0, -torch.inf).logsumexp(1)
+        regret = (logs.exp() * (grades - 1).clamp(min=0)).sum(1) / _GRADES
+        value = chances * risks - (1 - chances) * torch.log(-torch.expm1(-risks - _LEAST_RISK))
+        return torch.stack([(missed + _REGRET_WEIGHT * regret).mean(), value.mean()])
+
+
+class Tutorial:
+    """Gathers the lessons of one problem."""
+
     def __init__(self, teacher: Teacher, features: str, device: torch.device) -> None:
-        self.task = teacher.task
-        self._teacher = teacher
-        self._coder = make_coder(self.task, features)
-        self._wiring = TorchWiring(wire(self.task), device)
-        self._examples: list[tuple[State, frozenset[Action]]] = []
-        self._seen: set[State] = set()
-
-    def __len__(self) -> int:
-        return len(self._examples)
-
-    def follow_teacher(self, state: State, rng: random.Random) -> None:
-        """Records the teacher's way onward, until it joins one that is known."""
-        while state not in self._seen:
-            self._seen.add(state)
-            best = self._teacher.best_actions(state)
-            applicable = self.task.applicable(state)
-            if not best:
-                return
-            if len(best) < len(applicable):
-                self._examples.append((state, best))
-            action = rng.choice([action for action in applicable if action in best])
-            state, _ = self.task.sample(state, action, rng)
+        self.task, self.teacher = teacher.task, teacher
+        self.lessons = Lessons(TorchWiring(wire(self.task), device))
+        self._walker = Walker(self.task, features)
+        self._seen: dict[State, Answer | None] = {}
 
     def explore(self, policy: Policy, rng: random.Random) -> None:
-        """Plays one round by sampling the policy, and has the teacher go on from every state."""
-        state, visited = self.task.initial_state, set[State]()
-        while state not in visited and len(visited) < _STEP_LIMIT:
-            visited.add(state)
-            self.follow_teacher(state, rng)
-            if not self._teacher.best_actions(state):
-                return
-            probabilities = policy(state)
-            weights = None if rng.random() < _SLIP else list(probabilities.values())
-            state, _ = self.task.sample(state, rng.choices(list(probabilities), weights)[0], rng)
+        """Plays one round."""
+        if self.teacher.is_guided:
+            self._play_with_teacher(rng)
+        else:
+            self._play_with_network(policy, rng)
 
     def agreement(self, policy: Policy) -> tuple[int, int]:
-        """How many of the examples the policy's favourite gets right, and how many there are."""
-        right = 0
-        for state, best in self._examples:
-            probabilities = policy(state)
-            right += max(probabilities, key=probabilities.__getitem__) in best
-        return right, len(self._examples)
+        """In how many states with a choice the policy's favourite is right, and of how many."""
+        marks = [
+            favourite(policy(state)) in answer.best
+            for state, answer in self._seen.items()
+            if answer and len(answer.best) < len(answer.regrets)
+        ]
+        return sum(marks), len(marks)
 
-    def loss(self, module: ASNet, size: int, rng: random.Random) -> torch.Tensor:
-        """Minus the log of the total probability of the best actions, over a random batch."""
-        batch = rng.choices(self._examples, k=size)
-        states = np.frombuffer(bytearray().join(state.bits for state, _ in batch), np.int64)
-        states = states.reshape(size, -1)
-        logits = module(self._wiring, *self._wiring.inputs(states, encode_all(self._coder, states)))
-        worse = np.ones(logits.shape, bool)
-        for row, (_, best) in enumerate(batch):
-            worse[row, [action.index for action in best]] = False
-        of_best = logits.masked_fill(torch.from_numpy(worse).to(logits.device), -torch.inf)
-        return (logits.logsumexp(1) - of_best.logsumexp(1)).mean()
+    def _play_with_network(self, policy: Policy, rng: random.Random) -> None:
+        """The teacher goes on from every state."""
+        state, visited = self.task.initial_state, set[State]()
+        while state not in visited and len(visited) < _STEP_LIMIT and self.teacher.answer(state):
+            visited.add(state)
+            onward = state
+            while onward not in self._seen and (answer := self.teacher.answer(onward)):
+                self._record(onward, answer)
+                onward, *_ = self._walker.step(onward, _any_best(answer, rng), rng)
+            probabilities = policy(state)
+            weights = None if rng.random() < _SLIP else list(probabilities.values())
+            (action,) = rng.choices(list(probabilities), weights)
+            state, *_ = self._walker.step(state, action, rng)
+
+    def _play_with_teacher(self, rng: random.Random) -> None:
+        """Each answer is dear, so there is one walk. Its end informs the answers before it."""
+        state, path = self.task.initial_state, list[State]()
+        while len(path) < _GUIDED_STEP_LIMIT and (answer := self.teacher.answer(state)):
+            path.append(state)
+            slips = rng.random() < _SLIP
+            action = rng.choice(list(answer.regrets)) if slips else _any_best(answer, rng)
+            state, *_ = self._walker.step(state, action, rng)
+        for state in dict.fromkeys(reversed(path)):
+            self._record(state, self.teacher.second_thoughts(state))
+
+    def _record(self, state: State, answer: Answer | None) -> None:
+        self._seen[state] = answer
+        if answer:
+            words = packed([state])
+            (codes,) = encode_all(self._walker.coder, words)
+            grades = np.ones_like(codes)
+            for action, regret in answer.regrets.items():
+                grades[action.index] = 0 if action in answer.best else 1 + _GRADES * regret
+            self.lessons.examples.append(_Example(words[0], codes, grades, answer.goal_probability))
+
+
+def _any_best(answer: Answer, rng: random.Random) -> Action:
+    return rng.choice([action for action in answer.regrets if action in answer.best])

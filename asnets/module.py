@@ -5,8 +5,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from asnets.architecture import Architecture, Weights
-from asnets.features import APPLICABLE, FEATURES
+from asnets.architecture import RISK_OFFSET, Architecture, Weights
+from asnets.features import APPLICABLE, FEATURES, NEEDED
 from asnets.wiring import Wiring
 from thts.errors import InputError
 from thts.model.applicability import unpack
@@ -27,6 +27,14 @@ def checked_device(name: str) -> torch.device:
     return device
 
 
+def _maxima(values: Tensor, run: int) -> Tensor:
+    """Of each run of units. As an image with its channels last, it is far faster than `amax`."""
+    if run == 1:
+        return values
+    image = values.view(1, len(values), 1, -1).permute(0, 3, 1, 2)
+    return nn.functional.max_pool2d(image, (run, 1)).permute(0, 2, 3, 1).view(-1, *values.shape[1:])
+
+
 class _Pooling:
     """The maximum over each owner's items. Owners of like size are padded and taken together."""
 
@@ -45,8 +53,7 @@ class _Pooling:
         parts = []
         for table in self._tables:
             gathered = values.index_select(0, table.flatten())
-            single = table.shape[1] == 1
-            parts.append(gathered if single else torch.unflatten(gathered, 0, table.shape).amax(1))
+            parts.append(_maxima(gathered, table.shape[1]))
         if len(parts) == 1:
             return parts[0]
         return torch.cat(parts).index_select(0, self._order) if parts else values[:0]
@@ -96,8 +103,8 @@ class ASNet(nn.Module):
     def export(self) -> Weights:
         return {name: w.detach().cpu().numpy().copy() for name, w in self.weights.items()}
 
-    def forward(self, wiring: TorchWiring, truth: Tensor, codes: Tensor) -> Tensor:
-        """Logits [state, action], which are minus infinity for inapplicable actions."""
+    def forward(self, wiring: TorchWiring, truth: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits [state, action], minus infinity for inapplicable actions, and risks [state]."""
         propositions = torch.stack([truth, wiring.goal[:, None].expand_as(truth)], dim=2)
         actions = self._action_layer(0, wiring, propositions, self.feature_table[codes])
         propositions = propositions[:, :, :0]
@@ -106,7 +113,9 @@ class ASNet(nn.Module):
             propositions = self._proposition_layer(layer, wiring, actions, propositions)
             propositions = self._activate(propositions)
             actions = self._action_layer(layer + 1, wiring, propositions, actions)
-        return actions[:, :, 0].masked_fill(codes & APPLICABLE == 0, -torch.inf).T
+        logits, parts = actions.unbind(2)
+        risks = nn.functional.softplus(parts - RISK_OFFSET) * (codes & NEEDED)
+        return logits.masked_fill(codes & APPLICABLE == 0, -torch.inf).T, risks.sum(0)
 
     def _activate(self, values: Tensor) -> Tensor:
         return self.dropout(nn.functional.elu(values))

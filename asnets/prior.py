@@ -55,7 +55,7 @@ class Prior:
             indices = [action.index for action in actions]
             words = np.frombuffer(task.bits_of(state), np.int64).copy()
             if isinstance(bound, BatchPrior):
-                values = bound.evaluate(words[None])[0, indices]
+                values = bound.evaluate(words[None])[0][0, indices]
             else:
                 values = np.zeros(len(actions), np.float32)
                 bound.plug_in(PriorRequest(state=words, actions=indices, probabilities=values))
@@ -78,6 +78,28 @@ def check_domain(architecture: Architecture, task: Task) -> None:
             f'The network is for the domain "{architecture.domain}", and the domain '
             f'"{domain.name}" of "{task.name}" differs from it: {listed}.'
         )
+
+
+def untrained_prior(
+    task: Task, seed: int = 0, features: str = "relaxed-plan", layers: int = 2
+) -> Prior:
+    """Random weights, scaled by each module's number of inputs."""
+    domain, rng = task.problem.domain, np.random.default_rng(seed)
+    architecture = Architecture(domain.name, signature_of(domain), features, layers)
+    weights: Weights = {}
+    for name, shape in architecture.shapes().items():
+        layer, part = name.rsplit("_", 1)
+        if part == "bias":
+            weights[name] = np.zeros(shape, np.float32)
+            continue
+        is_action = layer.startswith("action")
+        owners = architecture.link_schemas() if is_action else architecture.link_predicates()
+        kinds, own_inputs, _ = architecture.shapes()[f"{layer}_own"]
+        link_inputs = architecture.shapes()[f"{layer}_links"][1]
+        inputs = np.bincount(owners, minlength=kinds) * link_inputs + own_inputs
+        scale = (inputs[owners] if part == "links" else inputs) ** -0.5
+        weights[name] = (rng.uniform(-1, 1, shape) * scale[:, None, None]).astype(np.float32)
+    return Prior(architecture, weights)
 
 
 def load(path: str | os.PathLike[str], *, device: str | None = None) -> Prior:

@@ -1,45 +1,85 @@
-"""The teacher: the graph search, with its graph kept between questions."""
+"""The teacher: the graph search, with its graph kept between questions.
+
+Alone, it must converge, and then names every best action. Guided by the network, it names the one
+action that it would take, and its goal probability is an estimate.
+"""
 
 import math
+from typing import NamedTuple
 
 from thts.model.task import Action, State, Task
-from thts.search.decision import ActionValue
+from thts.search.decision import ActionValue, Decision
 from thts.search.planner import Planner
+from thts.search.prior import Prior
 
 _TIE = 1e-6
 
 
+class Answer(NamedTuple):
+    best: frozenset[Action]
+    goal_probability: float
+    regrets: dict[Action, float]  # the share of that probability which each action loses
+
+
 class Teacher:
-    def __init__(self, task: Task, trials: int, memory: float, seed: int) -> None:
+    def __init__(
+        self, task: Task, trials: int, memory: float, seed: int, prior: Prior | None = None
+    ) -> None:
         self.task = task
-        self.answers: dict[State, frozenset[Action]] = {}
-        self._planner = Planner(task, trials=trials, memory=memory, seed=seed)
+        self.is_guided = prior is not None
+        self._trials = trials
+        self._answers: dict[State, Answer | None] = {}
+        self._planner = Planner(task, prior=prior, trials=trials, memory=memory, seed=seed)
 
-    def best_actions(self, state: State) -> frozenset[Action]:
-        """Every action that is as good as the best. None in a goal, or if it knows no way there."""
-        if state not in self.answers:
-            self.answers[state] = self._search(state)
-        return self.answers[state]
+    @property
+    def work(self) -> int:
+        return self._planner.search.work
 
-    def is_hopeless(self, state: State) -> bool:
-        return self._planner.decide(state, trials=0).dead_end
+    def answer(self, state: State) -> Answer | None:
+        """None in a goal, or if it knows no way there."""
+        if state not in self._answers:
+            self._answers[state] = self._search(state, self._trials)
+        return self._answers[state]
 
-    def _search(self, state: State) -> frozenset[Action]:
-        decision = self._planner.decide(state)
-        if decision.action is None or decision.guaranteed_goal_probability == 0:
-            return frozenset()
+    def second_thoughts(self, state: State) -> Answer | None:
+        """The answer in the light of all that has been searched since."""
+        return self._search(state, 2)
+
+    def solves_the_start(self) -> bool:
+        return self._planner.decide(self.task.initial_state).converged
+
+    def _search(self, state: State, trials: int) -> Answer | None:
+        decision = self._planner.decide(state, trials=trials)
+        if decision.action is None:
+            return None
+        if not self.is_guided:
+            return self._exact_answer(state, decision) if decision.has_policy else None
+        if decision.has_policy:
+            hoped = decision.guaranteed_goal_probability
+        else:  # without trust, the estimates are the heuristic's, which sees no risk
+            hoped = max(option.goal_probability for option in decision.options)
+            hoped *= self._planner.trust > 0
+        return _answer([decision.action], hoped, decision.options)
+
+    def _exact_answer(self, state: State, decision: Decision) -> Answer | None:
         # The search stops at one best action. Telling ties from losses takes the others' values.
-        for option in decision.options if decision.converged else ():
-            if option.goal_probability >= decision.guaranteed_goal_probability * (1 - _TIE):
+        held = decision.guaranteed_goal_probability
+        for option in decision.options if decision.converged and held else ():
+            if option.goal_probability >= held * (1 - _TIE):
                 for successor in self.task.successors(state, option.action):
-                    self._planner.decide(successor.state)
-        options = self._planner.decide(state, trials=0).options
+                    self._planner.decide(successor.state, trials=1 + self._trials // 10)
+        best = options = self._planner.decide(state, trials=0).options
         for key in (_risk, _cost, _steps):
-            best = min(map(key, options))
-            options = [
-                option for option in options if math.isclose(key(option), best, rel_tol=_TIE)
-            ]
-        return frozenset(option.action for option in options)
+            lowest = min(map(key, best))
+            best = [option for option in best if math.isclose(key(option), lowest, rel_tol=_TIE)]
+        return _answer([option.action for option in best], held, options)
+
+
+def _answer(best: list[Action], chance: float, options: list[ActionValue]) -> Answer | None:
+    if chance == 0:
+        return None
+    regrets = {option.action: max(0.0, 1 - option.goal_probability / chance) for option in options}
+    return Answer(frozenset(best), min(chance, 1.0), regrets)
 
 
 def _risk(option: ActionValue) -> float:

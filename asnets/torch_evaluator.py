@@ -8,6 +8,7 @@ from asnets.architecture import Architecture, Weights
 from asnets.features import encode_all, make_coder
 from asnets.module import ASNet, TorchWiring, checked_device
 from asnets.wiring import Wiring
+from thts.compiled.records import Singles
 from thts.model.task import Task
 
 
@@ -21,8 +22,9 @@ class TorchEvaluator:
         # Compiling and the device's start-up belong here, not in the first decision.
         self(np.frombuffer(task.initial_state.bits, np.int64)[None].copy())
 
-    def __call__(self, states: NDArray[np.int64]) -> NDArray[np.float32]:
-        """From [state, word] to probabilities [state, action]."""
+    def __call__(self, states: NDArray[np.int64]) -> tuple[Singles, Singles]:
+        """From [state, word] to probabilities [state, action] and risks [state]."""
         with torch.inference_mode():
             inputs = self._wiring.inputs(states, encode_all(self._coder, states))
-            return self._module(self._wiring, *inputs).softmax(1).nan_to_num().cpu().numpy()
+            logits, risks = self._module(self._wiring, *inputs)
+            return logits.softmax(1).nan_to_num().cpu().numpy(), risks.cpu().numpy()

@@ -1,42 +1,113 @@
-"""`thts train`: gather settings from a file and from flags, train, and write the checkpoint."""
+"""`thts train`: gather settings from a file and from flags, train, and keep the best checkpoint."""
 
+import sys
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
+from tqdm import tqdm
 
 import asnets
-from asnets.settings import TrainingSettings
+import envs
+import thts
+from asnets.settings import VALIDATION_PROBLEMS, TrainingSettings
+from envs.domains import FAMILIES
 from thts.errors import InputError
+from thts.ppddl import read_files
 from thts.search.settings import given_values, validated
+from thts_lab.curves import Curves, log_of
 from thts_lab.inputs import Source, check_output, uninterrupted
+
+_VALIDATION_SEED = 2**31  # neither taught, nor likely to be tested on
 
 
 class _Job(TrainingSettings):
     problems: list[str] = []  # noqa: RUF012 - pydantic copies defaults
+    validation: list[str] = []  # noqa: RUF012
     names: list[str] = []  # noqa: RUF012
-    instances: int = Field(1, ge=1, le=1000)
     unit_costs: bool = False
     seed: int = Field(0, ge=0)
 
 
-def run_train(config: Path | None, flags: dict[str, Any], out: Path) -> None:
+def run_train(
+    config: Path | None, flags: dict[str, Any], out: Path, resume: Path | None, plot: Path | None
+) -> None:
     job = validated(_Job, (_read_config(config) if config else {}) | flags)
     if not job.problems:
         raise InputError("Name the problems to train on, such as: thts train cosanostra:1-5.")
-    if config and "problems" not in flags:  # files are found from where the config lies
-        beside = (config.parent / spec for spec in job.problems)
-        specs = [str(p) if p.exists() else s for p, s in zip(beside, job.problems, strict=True)]
-    else:
-        specs = job.problems
-    check_output(out, [*specs, *filter(None, [config])])
-    source = Source(specs, job.names, unit_costs=job.unit_costs, instances=job.instances)
-    settings = job.model_dump(include=set(TrainingSettings.model_fields))
-    prior = asnets.train(source.tasks(take_all=True), seed=job.seed, **settings)
+    if config:
+        from_config = {"problems", "validation"} - flags.keys()
+        job = job.model_copy(
+            update={key: _beside(config, getattr(job, key)) for key in from_config}
+        )
+    inputs = [*job.problems, *job.validation, *filter(None, [config])]
+    check_output(out, inputs)
+    check_output(log_of(out), [*inputs, *filter(None, [resume])])
+    if plot:
+        check_output(plot, [*inputs, out, *filter(None, [resume])])
+    start = asnets.load(resume) if resume else None
+    curves = Curves(log_of(out), plot, log_of(resume) if resume else None)
+    saved: asnets.Prior | None = None
+
+    def keep(epoch: "asnets.Epoch", best: asnets.Prior) -> None:
+        nonlocal saved
+        with uninterrupted():
+            if best is not saved:
+                best.save(out)
+            curves.add(epoch)
+        if saved is None:
+            tqdm.write(f"The best network so far is kept in {out}.", file=sys.stderr)
+        saved = best
+
+    problems, sizes = _problems(job)
+    asnets.train(
+        problems,
+        sizes=sizes,
+        validation=_validation(job),
+        resume=start,
+        seed=job.seed,
+        on_epoch=keep,
+        **job.model_dump(include=set(TrainingSettings.model_fields), exclude_unset=True),
+    )
     with uninterrupted():
-        prior.save(out)
+        curves.draw()
     print(f"Wrote {out}")
+
+
+def _problems(
+    job: _Job,
+) -> tuple[list[thts.Task] | Callable[[int, int], thts.Task], list[int] | None]:
+    """A generator with its sizes if the problems are bundled and random, and otherwise tasks."""
+    source = Source(job.problems, job.names, unit_costs=job.unit_costs)
+    ranges = [envs.sizes(spec) for spec in source.bundled()]
+    if job.names or not any(FAMILIES[name].seeded for name, _ in ranges):
+        return source.tasks(take_all=True), None
+
+    def generate(size: int, seed: int) -> thts.Task:
+        names = [name for name, sizes in ranges if size in sizes]
+        return envs.load(f"{names[seed % len(names)]}:{size}", seed, job.unit_costs)
+
+    return generate, sorted({size for _, sizes in ranges for size in sizes})
+
+
+def _validation(job: _Job) -> list[thts.Task] | None:
+    if not job.validation:
+        return None
+    if bundled := Source(job.validation, []).bundled():
+        each = -(-VALIDATION_PROBLEMS // sum(len(envs.sizes(spec)[1]) for spec in bundled))
+        return Source(bundled, [], _VALIDATION_SEED, job.unit_costs, instances=each).tasks()
+    names = read_files(*job.validation).problem_names
+    if not names:
+        raise InputError(f"There is no problem to validate on in {', '.join(job.validation)}.")
+    with_domain = [] if Source(job.problems, []).bundled() else job.problems
+    return Source([*with_domain, *job.validation], names, unit_costs=job.unit_costs).tasks()
+
+
+def _beside(config: Path, specs: list[str]) -> list[str]:
+    """Files are found from where the config lies."""
+    return [str(path) if (path := config.parent / spec).exists() else spec for spec in specs]
 
 
 def _read_config(path: Path) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """The bundled domains. To add one, write a module with a Family and register it here."""
 
-from envs.domains import blocks, cosanostra, exploding_blocks, tireworld
+from envs.domains import blocks, cosanostra, exploding_blocks, slippery_blocks, tireworld
 
 FAMILIES = {
     "exploding-blocks": exploding_blocks.FAMILY,
     "cosanostra": cosanostra.TWO_WAY,
     "cosanostra-one-way": cosanostra.ONE_WAY,
     "tireworld": tireworld.FAMILY,
+    "slippery-blocks": slippery_blocks.FAMILY,
     "stack-blocks": blocks.STACK,
     "unstack-blocks": blocks.UNSTACK,
 }

@@ -15,12 +15,12 @@ import numpy as np
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import below
 from thts.compiled.pointers import prefetch
-from thts.search.bellman import leads_to_solved, q_value
+from thts.search.bellman import q_value
 from thts.search.context import Search
 from thts.search.graph import Node
 from thts.search.ingredients import BELLMAN, GREEDY, RANKED_ASNET, SIMPLE_ASNET
 from thts.search.states import NONE
-from thts.search.values import GIVE_UP, Value, is_better, score
+from thts.search.values import Value, score
 
 # By visit count, since logarithms, roots and divisions would slow every step of a trial.
 _TABULATED = 1 << 13
@@ -90,31 +90,3 @@ def favourite(search: Search, node: Node) -> int:
         if edges[index].prior > edges[best].prior:
             best = index
     return best
-
-
-@inline
-def _nearest_the_goal(search: Search, node: Node) -> int:
-    """Among the safest edges, the one whose best outcome is closest.
-
-    Heuristics ignore retries, so by Q an idle move always looks better than an uncertain one.
-    """
-    graph, best, best_value = search.graph, NONE, GIVE_UP
-    for index in range(node.first_edge, node.edge_end):
-        edge, nearest = graph.edges[index], math.inf
-        for position in range(edge.first_outcome, edge.outcome_end):
-            outcome = graph.outcomes[position]
-            following = graph.optimistic[outcome.node].value
-            if following.goal_probability:
-                nearest = min(nearest, outcome.cost + following.cost / following.goal_probability)
-        q = q_value(graph, graph.optimistic, index)
-        value = Value(q.goal_probability, nearest, q.cost)
-        if q.goal_probability and is_better(value, best_value, search.recipe.penalty):
-            best, best_value = index, value
-    return best
-
-
-@kernel
-def select_for_dive(search: Search, node: Node) -> int:
-    """NONE if there is nothing left to learn that way."""
-    edge = favourite(search, node) if search.has_prior else _nearest_the_goal(search, node)
-    return NONE if leads_to_solved(search.graph, edge) else edge

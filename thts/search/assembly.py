@@ -19,6 +19,7 @@ from thts.search.action_selection import INVERSE_ROOTS, ROOTS_OF_LOGS
 from thts.search.context import (
     PATH_LIMIT,
     Counts,
+    Diver,
     Option,
     PriorRequest,
     Recipe,
@@ -27,6 +28,7 @@ from thts.search.context import (
     Trial,
 )
 from thts.search.convergence import PROOF_TO_COME
+from thts.search.dives import FIRST_LENGTHS
 from thts.search.graph import Graph
 from thts.search.prior import BatchPrior, CompiledPrior
 from thts.search.settings import Settings
@@ -57,6 +59,8 @@ def assemble(
         batch_states=zeros(LANES, np.int32),
         prior=prior.plug_in if isinstance(prior, CompiledPrior) else PlugIn(),
         has_prior=prior is not None and (settings.needs_prior or settings.backup == "bellman"),
+        is_trusted=prior is not None,
+        divers=_divers(),
         request=PriorRequest(),
         waiting=zeros(width, np.int32),
         trials=_trials(width, operators.word_count),
@@ -96,6 +100,13 @@ def _modest_penalty(task: Task, settings: Settings) -> float:
     (distance,) = estimate(task, [task.initial_state], settings.heuristic)
     dearest = dearest_action(task.operators) or 1.0
     return max(500 * dearest, 5 * distance if distance < np.inf else 0)
+
+
+def _divers() -> Rows[Diver]:
+    divers = Rows(Diver, max(FIRST_LENGTHS) + 1)
+    for leader, length in FIRST_LENGTHS.items():
+        divers[leader].length, divers[leader].success = length, 1.0
+    return divers
 
 
 def _trials(count: int, word_count: int) -> Rows[Trial]:

@@ -38,7 +38,7 @@ def _copy_node(search: Search, new: Graph, index: int) -> int:
         source.trial = -new.node_count
         copy = new.nodes[new.node_count]
         copy.state, copy.trial = _copy_state(old, new, source.state), index
-        copy.visits, copy.was_root = source.visits, source.was_root
+        copy.visits, copy.was_root, copy.risk = source.visits, source.was_root, source.risk
         copy.solved = source.solved and source.first_edge == source.edge_end
         new.optimistic[new.node_count].value = old.optimistic[index].value
         if search.recipe.merge:

@@ -28,6 +28,8 @@ class Recipe(Record):
     backup: int
     recommendation: int
     forgetting: int
+    trust: int
+    prior_values: bool
     initialise: bool
     grow: bool
     merge: bool
@@ -35,6 +37,8 @@ class Recipe(Record):
     exploration: float
     influence: float
     dive_share: float
+    pruning: float
+    doubt: float  # how much of the tips' risks counts; see `guidance`
     steps_per_cost: float  # the fewest steps in which a unit of cost can be spent
     penalty: float  # the one in force
     final_penalty: float  # what it is raised towards as values converge
@@ -51,10 +55,23 @@ class Trial(Record):
     first_change: int  # the depth of the first node whose value it changed on the way down
     turns: int  # times it has gone down again from the middle of its path
     revisits: int  # of nodes on its own path
-    dives: bool
+    leader: int  # of a dive; this and the next three are explained in `dives`
+    survival: float
+    delivered: float
+    broke_ground: bool  # it delivered most beyond the graph that it found
     state: Words  # where its simulation is
     spent: Value  # in its simulation
     simulation: int  # the function drawn for the next step
+
+
+@record
+class Diver(Record):
+    """The record of one leader of dives."""
+
+    count: int
+    success: float  # the running mean of what they delivered
+    length: int  # steps allowed after the first expansion
+    turn: float  # work over weight; the lowest dives next
 
 
 @record
@@ -85,6 +102,7 @@ class PriorRequest(Record):
     state: Words
     actions: Ints
     probabilities: Singles
+    risk: float  # minus the log of the state's goal probability; left at 0 if it has no view
 
 
 @record
@@ -127,6 +145,8 @@ class Search(Record):
 
     prior: PlugIn  # empty if the prior is answered from Python, or there is none
     has_prior: bool
+    is_trusted: bool
+    divers: Rows[Diver]  # [leader]
     request: PriorRequest
     waiting: Ints  # the states whose priors Python must supply
     waiting_count: int
@@ -142,7 +162,6 @@ class Search(Record):
     work_per_prior: int
     work_in_trials: int
     work_diving: int
-    has_dived: bool  # a dive has run to its end
     pause_at: float
     next_clock_check: int
 

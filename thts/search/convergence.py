@@ -1,8 +1,9 @@
-"""What follows once the root is solved: a higher penalty, then perhaps a proof.
+"""What follows once the root is solved: less doubt, a higher penalty, then perhaps a proof.
 
-A modest penalty steers well but may give up a reachable goal, so it is raised until the goal is
-certain or the penalty is final. Converging under a heuristic that can overestimate proves nothing,
-so a search that is still small goes on under h-max for a while, and turns back if that is too slow.
+The prior's word on the tips is dropped in stages. A modest penalty steers well but may give up a
+reachable goal, so it is raised until the goal is certain or the penalty is final. Converging under
+a heuristic that can overestimate proves nothing, so a search that is still small goes on under
+h-max for a while, and turns back if that is too slow.
 """
 
 import math
@@ -14,6 +15,7 @@ from thts.search.values import CERTAIN, UNBOUNDED
 
 NO_PROOF, PROOF_TO_COME, PROVING = range(3)
 
+_DOUBT_KEPT, _LAST_DOUBT = 0.6, 0.1
 _PENALTY_GROWTH = 16.0
 _LAST_FINITE_PENALTY = 1e6
 _WORK_OF_A_SMALL_SEARCH = 1_000_000
@@ -21,10 +23,14 @@ _WORK_OF_A_PROOF = 5_000_000
 
 
 @inline
+def _is_certain(search: Search) -> bool:
+    return search.graph.pessimistic[search.root].value.goal_probability >= CERTAIN
+
+
+@inline
 def _has_final_values(search: Search) -> bool:
-    graph, recipe = search.graph, search.recipe
-    certain = graph.pessimistic[search.root].value.goal_probability >= CERTAIN
-    return certain or recipe.penalty >= recipe.final_penalty
+    recipe = search.recipe
+    return recipe.doubt == 0 and (_is_certain(search) or recipe.penalty >= recipe.final_penalty)
 
 
 @inline
@@ -56,6 +62,10 @@ def go_further(search: Search) -> None:
     recipe = search.recipe
     if _has_final_values(search):
         _swap_heuristics(search, PROVING)
+    elif recipe.doubt:
+        begin_sweep(search, True)
+        last = recipe.doubt < _LAST_DOUBT or _is_certain(search)
+        recipe.doubt = 0.0 if last else recipe.doubt * _DOUBT_KEPT
     else:
         begin_sweep(search, True)
         finite = recipe.penalty < _LAST_FINITE_PENALTY

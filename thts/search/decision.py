@@ -13,7 +13,7 @@ class ActionValue(NamedTuple):
     action: Action
     q: float  # expected cost, with the dead-end penalty if one is stated
     steps: float  # expected, as far as explored
-    goal_probability: float  # hoped for: unexplored states count as won
+    goal_probability: float  # hoped for: unexplored states count as won, or as the prior expects
     guaranteed_goal_probability: float  # unexplored states count as lost
     visits: int
     prior: float  # 0 if the prior was not asked
@@ -24,6 +24,7 @@ class Decision:
     action: Action | None  # None only in a goal, or with nothing applicable
     held_action: Action | None  # of the best policy that the planner holds, if it has one
     guaranteed_goal_probability: float  # of that policy
+    has_policy: bool  # it covers every state that it can reach, though it may yet improve
     converged: bool  # more search would change nothing
     optimal: bool  # proved, which takes an admissible heuristic
     dead_end: bool  # proved: there is no way to the goal

@@ -10,9 +10,9 @@ from thts.heuristics.relaxation import LANES
 from thts.model.applicability import holds, list_applicable
 from thts.search.context import Search
 from thts.search.graph import Node
-from thts.search.ingredients import FORGET_WHERE_IT_PAYS, NEVER_FORGET
+from thts.search.ingredients import BELLMAN, FORGET_WHERE_IT_PAYS, NEVER_FORGET
 from thts.search.states import NONE, intern, words_of
-from thts.search.values import GIVE_UP, Value, capped
+from thts.search.values import ARRIVED, GIVE_UP, Value, capped, plus
 
 _PROBATION = 2000  # evaluations, on top of some for each atom, before forgetting must have paid
 _PAYING_SHARE = 0.2  # of evaluated states that turn out to be known already
@@ -82,6 +82,22 @@ def evaluate(search: Search, state: int) -> Value:
 
 
 @kernel
+def reset_tip(search: Search, index: int) -> None:
+    graph = search.graph
+    node = graph.nodes[index]
+    row = graph.states.rows[node.state]
+    value = evaluate(search, node.state)
+    if search.recipe.doubt == 0 or row.is_goal:
+        node.risk = 0.0
+    else:
+        value = plus(GIVE_UP, math.exp(-search.recipe.doubt * node.risk), value)
+    graph.optimistic[index].value = value
+    node.solved = row.is_goal or row.heuristic == math.inf
+    if row.is_goal and search.recipe.backup == BELLMAN:
+        graph.pessimistic[index].value = ARRIVED
+
+
+@kernel
 def ensure_prior(search: Search, state: int) -> bool:
     """False if the caller must wait until Python has answered."""
     states = search.graph.states
@@ -107,6 +123,7 @@ def ensure_prior(search: Search, state: int) -> bool:
         request.actions = window(room, 0, count)
         request.probabilities = window(states.preference, first, count)
         call(search.prior, request)
+        row.risk = request.risk
     row.has_prior = True
     return True
 

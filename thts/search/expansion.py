@@ -8,25 +8,22 @@ import math
 from thts.compiled.kernels import inline, kernel
 from thts.model.applicability import list_applicable
 from thts.model.successors import OUTCOME_LIMIT, apply
-from thts.search.context import DONE, OUT_OF_MEMORY, TOO_MANY_OUTCOMES, Search
-from thts.search.evaluation import estimate_of, evaluate, flush_estimates, queue_estimate
+from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, TOO_MANY_OUTCOMES, Search
+from thts.search.evaluation import (
+    ensure_prior,
+    estimate_of,
+    evaluate,
+    flush_estimates,
+    queue_estimate,
+    reset_tip,
+)
 from thts.search.graph import Edge, Graph, is_full, link_outcome
+from thts.search.guidance import is_guided, share_risk
 from thts.search.ingredients import BELLMAN
 from thts.search.states import NONE, intern, words_of
-from thts.search.values import ARRIVED, GIVE_UP, after_step, plus
+from thts.search.values import GIVE_UP, after_step, plus
 
 _WORK_PER_OUTCOME = 20
-
-
-@kernel
-def reset_tip(search: Search, index: int) -> None:
-    graph = search.graph
-    node = graph.nodes[index]
-    row = graph.states.rows[node.state]
-    graph.optimistic[index].value = evaluate(search, node.state)
-    node.solved = row.is_goal or row.heuristic == math.inf
-    if row.is_goal and search.recipe.backup == BELLMAN:
-        graph.pessimistic[index].value = ARRIVED
 
 
 @kernel
@@ -107,6 +104,11 @@ def expand(search: Search, index: int) -> int:
     graph, recipe = search.graph, search.recipe
     node = graph.nodes[index]
     row = graph.states.rows[node.state]
+    if is_guided(search):
+        if is_full(graph):
+            return OUT_OF_MEMORY
+        if not ensure_prior(search, node.state):
+            return NEEDS_PRIOR
     first_edge, first_outcome = graph.edge_count, graph.outcome_count
     words = words_of(graph.states, node.state)
     has_idle_edge = False
@@ -134,6 +136,8 @@ def expand(search: Search, index: int) -> int:
         flush_estimates(search)
         for position in range(first_edge, graph.edge_count):
             _initialise(search, graph.edges[position])
+        if is_guided(search):
+            share_risk(search, index)
     else:
         for position in range(first_edge, graph.edge_count):
             graph.edges[position].q = graph.optimistic[index].value

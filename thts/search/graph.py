@@ -27,8 +27,9 @@ class Node(Record):
     low: Int32  # for sweeps: the earliest order it reaches, then its place in the heap
     component: Int32  # for sweeps
     lap: Int32  # for sweeps: the first lap in which it may leave the heap
+    risk: Float32  # as a tip; see `guidance`
     solved: bool
-    was_solved: bool  # if only at a lower penalty
+    was_solved: bool  # if only at a lower penalty, or under doubt
     has_prior: bool  # its edges carry the prior's probabilities
     was_root: bool
     awaits_value: bool  # a trial in flight is simulating from it

@@ -17,5 +17,10 @@ MONTE_CARLO, MIN_MONTE_CARLO, PARTIAL_BELLMAN, BELLMAN = range(4)
 Recommendation = Literal["lowest-q", "most-visited", "prior", "safest"]
 LOWEST_Q, MOST_VISITED, PRIOR, SAFEST = range(4)
 
+Trust = Literal["full", "earned"]
+FULL, EARNED = range(2)
+
+NO_DIVE, PRIOR_DIVE, HEURISTIC_DIVE, RANDOM_DIVE = range(4)  # what leads it
+
 Forgetting = Literal["never", "where-it-pays", "always"]
 NEVER_FORGET, FORGET_WHERE_IT_PAYS, ALWAYS_FORGET = range(3)

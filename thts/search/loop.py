@@ -12,6 +12,7 @@ from thts.search.recommendation import recommend, recommendation_reads_prior
 from thts.search.states import NONE, intern
 from thts.search.sweep import RESTING, begin_sweep, continue_sweep
 from thts.search.trial import IDLE, abandon, advance, begin_trial
+from thts.search.trust import review_trust, steer_by_prior
 
 # What `run` is asked to do: any sum of these, done in this order.
 MOVE_ROOT, PREPARE_ROOT, RUN_TRIALS, RECOMMEND = 1, 2, 4, 8
@@ -46,6 +47,7 @@ def _move_root(search: Search) -> None:
                 if outcome.state == state and outcome.visits > most_visits:
                     root, most_visits = outcome.node, outcome.visits
     search.root = root if root != NONE else node_for(search, state)
+    steer_by_prior(search)
 
 
 @inline
@@ -96,6 +98,8 @@ def _run_trials(search: Search) -> int:
             )
             if search.trials_left == 0 or crowded:
                 search.turn += 1
+                continue
+            if review_trust(search):
                 continue
             if search.recipe.backup == BELLMAN and search.work >= sweep.due:
                 begin_sweep(search, False)

@@ -15,6 +15,7 @@ from thts.search.assembly import assemble
 from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, TOO_MANY_OUTCOMES
 from thts.search.convergence import PROVING, is_converged
 from thts.search.decision import Decision
+from thts.search.dives import trust_in_prior
 from thts.search.housekeeping import Housekeeper
 from thts.search.loop import MOVE_ROOT, PREPARE_ROOT, RECOMMEND, RUN_TRIALS, run
 from thts.search.prior import BatchPrior, Prior
@@ -68,6 +69,11 @@ class Planner:
         """The work done since the planner was made."""
         counts = self.search.counts
         return {name: getattr(counts, name) for name in counts.numba_type.fields}
+
+    @property
+    def trust(self) -> float:
+        """From 0 to 1: what the prior has delivered in the search. It starts at 1."""
+        return trust_in_prior(self.search) if self._prior else 0.0
 
     def decide(
         self, state: State, *, seconds: float | None = None, trials: int | None = None
@@ -136,11 +142,11 @@ class Planner:
             started, states = clock(), search.graph.states
             waiting = search.waiting[: search.waiting_count]
             answers = self._prior.evaluate(states.words.reshape(-1, states.word_count)[waiting])
-            for state, probabilities in zip(waiting.tolist(), answers, strict=True):
+            for state, probabilities, risk in zip(waiting.tolist(), *answers, strict=True):
                 row = states.rows[state]
                 span = np.s_[row.first_preference : row.first_preference + row.preference_count]
                 states.preference[span] = probabilities[states.preferred_action[span]]
-                row.has_prior = True
+                row.risk, row.has_prior = risk, True
             search.waiting_count = 0
             self._batch_seconds = clock() - started
 
@@ -160,6 +166,7 @@ class Planner:
             action=self.task.action_at(search.recommended) if search.recommended >= 0 else None,
             held_action=self.task.action_at(graph.edges[held.edge].action) if held.edge else None,
             guaranteed_goal_probability=min(guaranteed, 1.0),
+            has_policy=converged or graph.nodes[search.root].was_solved,
             converged=converged,
             optimal=converged and (admissible or dead_end or row.is_goal),
             dead_end=dead_end,

@@ -21,6 +21,9 @@ PRESETS: dict[str, dict[str, Any]] = {
         "prove": True,
         "forgetting": "where-it-pays",
         "dive_share": 0.1,
+        "prior_values": True,
+        "pruning": 0.15,
+        "trust": "earned",
     },
     "uct": _PUBLISHED
     | {"simulation": "random", "backup": "monte-carlo", "trial_length": _ROUND_LENGTH},

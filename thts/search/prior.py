@@ -21,9 +21,11 @@ class CompiledPrior:
 
 @dataclass(frozen=True)
 class BatchPrior:
-    """Runs in Python: from packed states `[state, word]` to probabilities `[state, action]`."""
+    """Runs in Python: from packed states `[state, word]` to probabilities `[state, action]` and
+    risks `[state]`. A risk is minus the log of the goal probability, or 0 for no view.
+    """
 
-    evaluate: Callable[[NDArray[np.int64]], NDArray[np.float32]]
+    evaluate: Callable[[NDArray[np.int64]], tuple[NDArray[np.float32], NDArray[np.float32]]]
     batch_size: int  # trials kept in flight
     work: int
 

@@ -4,8 +4,8 @@ Lowest Q       among the actions that have a Q
 Most visited   with the lower Q on a tie
 Prior          the arg max of pi
 Safest         the policy that we hold, if it once converged or nothing is hoped to reach the goal
-               more often; else the prior's choice, if nothing known speaks against it; else the
-               most promising action
+               more often; else a trusted prior's choice, if nothing known speaks against it; else
+               the most promising action
 
 While some action has no Q at all, a search that has a prior takes its choice.
 """
@@ -61,7 +61,8 @@ def _safest(search: Search, root: Node) -> int:
     hoped = current_q(search, promising).goal_probability
     if held.edge != NONE and (root.was_solved or held.value.goal_probability >= _NEARLY * hoped):
         return held.edge
-    if root.has_prior and not root.was_root:  # coming back shows that the prior goes in circles
+    # Coming back to a state shows that the prior goes in circles.
+    if search.is_trusted and root.has_prior and not root.was_root:
         preferred = favourite(search, root)
         if current_q(search, preferred).goal_probability >= _NEARLY * hoped:
             return preferred

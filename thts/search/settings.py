@@ -14,6 +14,7 @@ from thts.search.ingredients import (
     OutcomeSelection,
     Recommendation,
     Simulation,
+    Trust,
 )
 from thts.search.presets import PRESETS
 
@@ -52,6 +53,9 @@ class Settings(BaseModel):
     exploration: float = Field(2**0.5, ge=0)
     influence: float = Field(0, ge=0)
     dive_share: float = Field(0, ge=0, lt=1)
+    prior_values: bool = False
+    pruning: float = Field(0, ge=0, le=1000)
+    trust: Trust = "full"
 
     @model_validator(mode="after")
     def _check_combination(self) -> Self:
@@ -74,6 +78,10 @@ class Settings(BaseModel):
                 not bellman
                 and (self.recommendation == "safest" or self.dive_share > 0 or self.prove),
                 "recommendation=safest, prove=true and dive_share above 0 need backup=bellman.",
+            ),
+            (
+                not bellman and (self.prior_values or self.pruning > 0 or self.trust == "earned"),
+                "prior_values=true, pruning above 0 and trust=earned need backup=bellman.",
             ),
             (self.forgetting != "never" and not self.merge, "Forgetting needs merge=true."),
             (

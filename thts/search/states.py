@@ -20,6 +20,7 @@ class StateRow(Record):
     hash: Int32
     next_in_bucket: Int32
     heuristic: Float32  # once evaluated; infinite in a proved dead end
+    risk: Float32  # the prior's, once asked: minus the log of the goal probability
     key: Int32  # this state with unreadable atoms forgotten; NONE until evaluated
     node: Int32  # where states are merged, the node of the states with this one as key
     first_preference: Int32  # NONE until the prior is asked

@@ -17,7 +17,7 @@ from thts.search.bellman import (
     update_node,
 )
 from thts.search.context import Search, Sweep, should_pause
-from thts.search.expansion import reset_tip
+from thts.search.evaluation import reset_tip
 from thts.search.graph import Bound, Graph
 from thts.search.heap import pop, push
 from thts.search.states import NONE

@@ -1,11 +1,7 @@
-"""One trial: descend, expand, simulate, back up. It can be suspended at any step.
-
-A dive is a trial that does not stop at the trial length, and follows the prior if there is one.
-What it passes enters the graph, so a dive that reaches the goal raises the pessimistic values.
-"""
+"""One trial: descend, expand, simulate, back up. It can be suspended at any step."""
 
 from thts.compiled.kernels import inline, kernel
-from thts.search.action_selection import select_action, select_for_dive, selection_reads_prior
+from thts.search.action_selection import select_action, selection_reads_prior
 from thts.search.backup import back_up, release
 from thts.search.bellman import update_bound
 from thts.search.context import (
@@ -18,10 +14,11 @@ from thts.search.context import (
     Trial,
     should_pause,
 )
+from thts.search.dives import begin_dive, charge_dive, end_dive, select_for_dive
 from thts.search.evaluation import ensure_edge_priors
 from thts.search.expansion import expand, node_for
 from thts.search.graph import is_full, link_outcome
-from thts.search.ingredients import BELLMAN
+from thts.search.ingredients import BELLMAN, NO_DIVE, PRIOR_DIVE
 from thts.search.outcome_selection import select_outcome
 from thts.search.simulation import begin_simulation, simulate, simulates
 from thts.search.states import NONE
@@ -29,7 +26,6 @@ from thts.search.values import has_moved
 
 IDLE, DESCENDING, SIMULATING = range(3)
 
-_LONGEST_UNGUIDED_DIVE = 1000
 _TURNS = 16  # then it returns to the root, so that other outcomes get their share
 _REVISITS = 30  # Bellman backups on the way down push a trial out of a cycle, so it may go round
 
@@ -41,17 +37,14 @@ def begin_trial(search: Search, trial: Trial) -> None:
     trial.phase, trial.number = DESCENDING, search.counts.trials & 0x7FFFFFFF
     trial.node, trial.depth, trial.steps_left, trial.revisits = search.root, 0, -1, 0
     trial.first_change, trial.turns = PATH_LIMIT, 0
-    share = search.recipe.dive_share
-    trial.dives = share > 0 and (
-        search.work_diving <= share * search.work_in_trials or not search.has_dived
-    )
+    begin_dive(search, trial)
 
 
 @inline
 def _steps_after_expanding(search: Search, trial: Trial) -> int:
     recipe = search.recipe
-    if trial.dives:
-        return PATH_LIMIT if search.has_prior else _LONGEST_UNGUIDED_DIVE
+    if trial.leader != NO_DIVE:
+        return search.divers[trial.leader].length
     return recipe.initialise + (recipe.trial_length if recipe.grow else 0)
 
 
@@ -82,8 +75,7 @@ def _descend(search: Search, trial: Trial) -> int:
                 trial.steps_left = _steps_after_expanding(search, trial)
             if node.solved or trial.steps_left == 0:
                 return DONE
-        diving = trial.dives and not revisit
-        if ((diving and search.has_prior) or selection_reads_prior(search)) and not node.has_prior:
+        if (trial.leader == PRIOR_DIVE or selection_reads_prior(search)) and not node.has_prior:
             if is_full(graph):
                 return OUT_OF_MEMORY
             if not ensure_edge_priors(search, node):
@@ -96,9 +88,8 @@ def _descend(search: Search, trial: Trial) -> int:
             if has_moved(bound.value, old):
                 trial.first_change = min(trial.first_change, trial.depth)
 
-        edge = select_for_dive(search, node) if diving else NONE
-        if edge == NONE:
-            edge = select_action(search, node)
+        dives = trial.leader != NO_DIVE
+        edge = select_for_dive(search, trial, revisit) if dives else select_action(search, node)
         outcome = select_outcome(search, graph.edges[edge]) if edge != NONE else NONE
         if outcome == NONE:
             return DONE
@@ -119,7 +110,7 @@ def _descend(search: Search, trial: Trial) -> int:
 @kernel
 def advance(search: Search, trial: Trial) -> int:
     """Runs a trial until it is DONE, or says why it stopped."""
-    work, status = search.work, DONE
+    work, status, dives = search.work, DONE, trial.leader != NO_DIVE
     if trial.phase == DESCENDING:
         status = _descend(search, trial)
         if status == DONE and simulates(search, trial):
@@ -129,14 +120,15 @@ def advance(search: Search, trial: Trial) -> int:
         status = simulate(search, trial)
     if status == DONE:
         search.work += 1  # not when paused: the clock must leave no trace in the count
-        if back_up(search, trial, trial.turns < _TURNS and not trial.dives):
+        if dives:
+            end_dive(search, trial)
+        if back_up(search, trial, trial.turns < _TURNS and not dives):
             trial.phase = IDLE
-            search.has_dived |= trial.dives
         else:  # a new trial would only find its way back here
             trial.turns, trial.steps_left = trial.turns + 1, -1
     search.work_in_trials += search.work - work
-    if trial.dives:
-        search.work_diving += search.work - work
+    if dives:
+        charge_dive(search, trial, search.work - work)
     return status
 
 

@@ -1,0 +1,74 @@
+"""Gradient descent, with a running average of the weights in place of a falling learning rate."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import torch
+from torch.optim.swa_utils import AveragedModel
+
+from asnets.lessons import Lessons
+from asnets.module import ASNet
+from asnets.prior import Prior
+from asnets.settings import TrainingSettings
+
+_PROBLEMS_PER_STEP = 2
+_VALUE_WEIGHT = 3.0
+_LONGEST_GRADIENT = 2.0
+_AVERAGED_SHARE = 0.05  # of the steps so far
+
+
+class Learner:
+    def __init__(self, start: Prior, settings: TrainingSettings, device: torch.device) -> None:
+        self._settings = settings
+        self._module = ASNet(start.architecture, start.weights, settings.dropout).to(device)
+        self._average = AveragedModel(self._module, multi_avg_fn=_follow_recent_steps)
+        self._optimiser = torch.optim.Adam(
+            self._module.parameters(),
+            settings.learning_rate,
+            weight_decay=settings.weight_decay,
+            fused=True,
+        )
+
+    def prior(self) -> Prior:
+        return Prior(self._module.architecture, self._average.get_submodule("module").export())  # type: ignore[operator]
+
+    def run_epoch(
+        self, course: Sequence[Lessons], rng: random.Random, is_out_of_time: Callable[[], bool]
+    ) -> list[float]:
+        """Gives the mean losses of the policy and of the value head."""
+        settings, module = self._settings, self._module
+        sizes = [len(lessons.examples) for lessons in course]
+        batch_size = max(1, settings.batch_size // _PROBLEMS_PER_STEP)
+        history: list[torch.Tensor] = []
+        while len(history) < settings.steps_per_epoch and not (history and is_out_of_time()):
+            chosen = rng.choices(course, sizes, k=_PROBLEMS_PER_STEP)
+            losses = torch.stack([each.losses(module, batch_size, rng) for each in chosen]).mean(0)
+            self._optimiser.zero_grad()
+            (losses[0] + _VALUE_WEIGHT * losses[1]).backward()  # type: ignore[no-untyped-call]
+            torch.nn.utils.clip_grad_norm_(module.parameters(), _LONGEST_GRADIENT, foreach=True)
+            self._optimiser.step()
+            self._average.update_parameters(module)
+            history.append(losses.detach())
+        return torch.stack(history).mean(0).tolist()
+
+
+def _follow_recent_steps(
+    averages: Sequence[torch.Tensor], weights: Sequence[torch.Tensor], count: torch.Tensor | int
+) -> None:
+    rate = 1 / (1 + _AVERAGED_SHARE * int(count))
+    for average, weight in zip(averages, weights, strict=True):
+        average.lerp_(weight, rate)
+
+
+@contextmanager
+def own_torch_state(rng: random.Random, device: torch.device) -> Iterator[None]:
+    """One thread, which is fastest on tensors this small, and the user's generator untouched."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.random.fork_rng([device] if device.type == "cuda" else []):
+            torch.manual_seed(rng.getrandbits(63))
+            yield
+    finally:
+        torch.set_num_threads(threads)

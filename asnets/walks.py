@@ -1,0 +1,39 @@
+"""Steps that skip the outcomes which are plain dead ends, since those teach and test nothing."""
+
+import random
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asnets.features import NEEDED, encode_all, make_coder
+from thts.model.task import Action, State, Task
+
+Policy = Callable[[State], dict[Action, float]]
+
+
+def favourite(probabilities: dict[Action, float]) -> Action:
+    return max(probabilities, key=probabilities.__getitem__)
+
+
+def packed(states: Sequence[State]) -> NDArray[np.int64]:
+    """[state, word]"""
+    words = np.frombuffer(bytearray().join(state.bits for state in states), np.int64)
+    return words.reshape(len(states), -1)
+
+
+class Walker:
+    def __init__(self, task: Task, features: str) -> None:
+        self.task = task
+        self.coder = make_coder(task, features)
+
+    def step(self, state: State, action: Action, rng: random.Random) -> tuple[State, float, float]:
+        """A successor and its cost, with the chance that the action meets no dead end."""
+        successors = self.task.successors(state, action)
+        codes = encode_all(self.coder, packed([successor.state for successor in successors]))
+        weights = [
+            successor.probability * bool(has_plan or self.task.is_goal(successor.state))
+            for successor, has_plan in zip(successors, (codes & NEEDED).any(1), strict=True)
+        ]
+        (drawn,) = rng.choices(successors, weights if any(weights) else None)
+        return drawn.state, drawn.cost, sum(weights)

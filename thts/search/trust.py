@@ -1,0 +1,37 @@
+"""Whether the prior steers and is recommended: only while its dives deliver."""
+
+from thts.compiled.kernels import inline
+from thts.search.context import Search
+from thts.search.dives import is_auditioning
+from thts.search.guidance import is_guided
+from thts.search.ingredients import EARNED, PRIOR_DIVE
+from thts.search.sweep import begin_sweep
+
+# They lie apart because each change costs a sweep.
+_TRUST_LOST, _TRUST_REGAINED = 0.06, 0.15
+
+
+@inline
+def steer_by_prior(search: Search) -> None:
+    """Unless the root has a policy that converged: from there the doubt only falls."""
+    recipe = search.recipe
+    steers = recipe.prior_values or recipe.pruning > 0
+    if search.is_trusted and steers and not search.graph.nodes[search.root].was_solved:
+        recipe.doubt = 1.0
+
+
+@inline
+def review_trust(search: Search) -> bool:
+    """Tells whether it began a sweep, to take the prior's word out of the values."""
+    if search.recipe.trust != EARNED or not search.has_prior or is_auditioning(search):
+        return False
+    success = search.divers[PRIOR_DIVE].success
+    if not search.is_trusted and success >= _TRUST_REGAINED:
+        search.is_trusted = True
+        steer_by_prior(search)
+    search.is_trusted &= success >= _TRUST_LOST
+    if search.is_trusted or not is_guided(search):
+        return False
+    search.recipe.doubt, search.work_diving = 0.0, 0  # the heuristic owes nothing for that
+    begin_sweep(search, True)
+    return True
