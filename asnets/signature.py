@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from itertools import chain, groupby, islice, permutations, product
 from typing import NamedTuple
 
-from thts.model.walk import changes, literals
 from thts.ppddl.lifted import (
     EQUALITY,
     Atom,
@@ -20,6 +19,7 @@ from thts.ppddl.lifted import (
     Together,
     When,
 )
+from thts.ppddl.walk import changes, literals
 
 QUANTIFIED = "*"
 _MOST_ORDERS = 720  # of parameters that look alike

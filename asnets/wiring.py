@@ -14,7 +14,7 @@ from asnets.signature import QUANTIFIED, canonical_form, predicates_of, signatur
 from thts.model.atoms import ALWAYS, NEVER
 from thts.model.grounding import Grounding
 from thts.model.operators import Operators
-from thts.model.relations import Indices, joined, keys_of, ungrouped
+from thts.model.relations import Indices, distinct_rows, joined, keys_of, ungrouped
 from thts.model.task import Task
 from thts.ppddl.lifted import Atom
 
@@ -34,6 +34,7 @@ class Wiring:
 
 def wire(task: Task) -> Wiring:
     grounding = task.grounding
+    object_count = len(grounding.objects.names)
     port_link: list[Indices] = []
     slot_action: list[Indices] = []
     slot_port: list[Indices] = []
@@ -46,7 +47,7 @@ def wire(task: Task) -> Wiring:
         for slot in slots:
             terms = tuple(order[int(t[1:])] if t[0] == "?" else t for t in slot.arguments)
             bound = actions.arguments(Atom("", tuple(t for t in terms if t != QUANTIFIED)))
-            distinct, port_of_action = _distinct_rows(grounding, bound)
+            distinct, port_of_action = distinct_rows(bound, object_count)
             ports, arguments = _members(grounding, Atom(slot.predicate, terms), distinct)
             members[slot.predicate].append((port_count + ports, arguments))
             slot_action.append(grounding.first_action[index] + np.arange(len(actions)))
@@ -60,7 +61,7 @@ def wire(task: Task) -> Wiring:
     for predicate in predicates_of(signature_of(task.problem.domain)):
         member_port += [ports for ports, _ in members[predicate]]
         arguments = np.concatenate([arguments for _, arguments in members[predicate]])
-        distinct, proposition_of_member = _distinct_rows(grounding, arguments)
+        distinct, proposition_of_member = distinct_rows(arguments, object_count)
         member_proposition.append(sum(map(len, atoms)) + proposition_of_member)
         atoms.append(grounding.atoms.numbers(predicate, distinct))
     return Wiring(
@@ -74,13 +75,6 @@ def wire(task: Task) -> Wiring:
         member_port=joined(member_port),
         member_proposition=joined(member_proposition),
     )
-
-
-def _distinct_rows(grounding: Grounding, rows: Indices) -> tuple[Indices, Indices]:
-    """The distinct rows in order, and the position of each row among them."""
-    keys = keys_of(rows, len(grounding.objects.names))
-    _, firsts, positions = np.unique(keys, return_index=True, return_inverse=True)
-    return rows[firsts], positions
 
 
 def _members(grounding: Grounding, slot: Atom, ports: Indices) -> tuple[Indices, Indices]:

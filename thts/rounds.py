@@ -31,13 +31,13 @@ def play(
     step_limit: int = STEP_LIMIT,
     on_decision: Callable[[State, Decision], object] | None = None,
 ) -> Round:
-    """One round from the initial state. `seed` is the environment's, not the planner's."""
+    """One round from a start drawn by the task. `seed` is the environment's, not the planner's."""
     if not isinstance(planner, Planner):
         raise InputError(f"Expected a thts.Planner, not {type(planner).__name__}.")
     if not isinstance(step_limit, Real) or step_limit < 0:
         raise InputError(f"The step limit must be a number, 0 or more, not {step_limit!r}.")
     task, rng = planner.task, random.Random(checked_seed(seed))
-    state, cost, steps, seconds = task.initial_state, 0.0, 0, 0.0
+    state, cost, steps, seconds = task.sample_initial(rng), 0.0, 0, 0.0
     while not task.is_goal(state):
         if steps >= step_limit:
             return Round("step limit", cost, steps, seconds)

@@ -23,10 +23,16 @@ class Source:
     size_limit: int | None = None
     instances: int = 1
 
+    def task(self, command: str) -> thts.Task:
+        task, *others = self.tasks()
+        if others:
+            raise InputError(f"thts {command} takes one problem at a time.")
+        return task
+
     def tasks(self, *, take_all: bool = False) -> list[thts.Task]:
         """Unless `take_all`, files with several problems need `names`."""
         import envs
-        from thts.model.loading import SIZE_LIMIT
+        from thts.model.limits import SIZE_LIMIT
         from thts.ppddl import read_files, read_text
 
         bundled = [

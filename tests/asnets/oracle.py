@@ -9,8 +9,8 @@ import numpy as np
 
 from asnets.features import FEATURES, encode_all, make_coder
 from asnets.signature import canonical_form
-from thts.model.walk import literals
 from thts.ppddl.lifted import Atom
+from thts.ppddl.walk import literals
 
 
 def features_of(task, state, name):
@@ -36,7 +36,7 @@ def matching(task, pattern):
 def goal_flags(task):
     """Only for conjunctions of literals, which may be universally quantified."""
     flags = {}
-    for literal in literals(task.problem.goal):
+    for literal in literals(task.problem.goal) if task.has_goal else ():
         pattern = tuple("*" if term[0] == "?" else term for term in literal.atom.arguments)
         for atom in matching(task, Atom(literal.atom.name, pattern)):
             flags[atom] = 1 if literal.positive else -1

@@ -9,6 +9,7 @@ from pytest import approx
 import thts
 from tests.oracles.interpreter import World
 from tests.oracles.random_domains import random_case
+from thts.model.costs import step_cost_bounds
 
 PUBLIC = [
     "ippc2008/ex-blocksworld/domain.pddl ippc2008/ex-blocksworld/p08-n8-N10-s8.pddl",
@@ -17,7 +18,7 @@ PUBLIC = [
     "ippc2008/rectangle-tireworld/domain.pddl ippc2008/rectangle-tireworld/p01-*.pddl",
     "ippc2008/search-and-rescue/domain.pddl ippc2008/search-and-rescue/p01-z4.pddl",
     "ippc2008/zenotravel/domain.pddl ippc2008/zenotravel/p01-*.pddl",
-    "ippc2008/boxworld/p01-*.pddl",
+    "ippc2008/boxworld/p03-*.pddl",
     "ippc2008/sysAdmin-SLP/domain.pddl ippc2008/sysAdmin-SLP/p01-*.pddl",
     "ippc2008/schedule/p01-c1-u3-l30.pddl",
     "little-thiebaux/bus-fare.pddl",
@@ -50,12 +51,27 @@ def test_every_reachable_state_of_a_random_domain_agrees_with_the_interpreter(se
         check_state(task, world, atoms)
 
 
+@pytest.mark.parametrize("seed", [*range(0, 200, 2), *range(1, 20, 2)])
+def test_uncertain_starts_measured_probabilities_and_rewards_agree_with_the_interpreter(seed):
+    text, world = random_case(seed, uncertain=True, rewards=True)
+    task = thts.loads(text)
+    starts = {frozenset(task.atoms(state)): p for p, state in task.initial_states()}
+    assert starts == approx({atoms: float(p) for atoms, p in world.starts().items()})
+    assert world.starts()[frozenset(task.atoms(task.initial_state))] == max(world.starts().values())
+    least, most = step_cost_bounds(task.operators)
+    for atoms in world.reachable():
+        check_state(task, world, atoms)
+        for cost in (cost for outcomes in world.moves(atoms).values() for _, cost in outcomes):
+            assert least <= cost <= most
+            assert cost >= 0 or task.discounted
+
+
 @pytest.mark.filterwarnings("ignore::thts.ppddl.PPDDLWarning")
 @pytest.mark.parametrize("patterns", PUBLIC)
 def test_a_random_walk_in_a_public_problem_agrees_with_the_interpreter(benchmarks, patterns):
     files = [min(benchmarks.glob(pattern)) for pattern in patterns.split()]
-    task, rng = thts.load(*files, unit_costs=True), random.Random(0)
-    world = World(task.problem, unit_costs=True)
+    task, rng = thts.load(*files), random.Random(0)
+    world = World(task.problem)
     state = task.initial_state
     for _ in range(20):
         check_state(task, world, frozenset(task.atoms(state)))

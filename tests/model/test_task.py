@@ -77,6 +77,20 @@ def test_an_inapplicable_or_unknown_action_is_refused(task, action):
         task.sample(task.initial_state, action, random.Random(0))
 
 
+@pytest.mark.parametrize(
+    ("action", "reason"),
+    [
+        ("(driev a b)", 'Did you mean "drive"'),
+        ("(drive a)", r"The form is \(drive \?a \?b\)"),
+        ("(drive a fra)", 'Did you mean "far"'),
+        ("(drive a far)", "can never hold"),
+    ],
+)
+def test_an_unknown_action_is_explained(task, action, reason):
+    with pytest.raises(thts.InputError, match=reason):
+        task.action(action)
+
+
 def test_a_goal_is_terminal(task):
     goal = task.state(["(at c)"])
     assert task.applicable(goal) == []
@@ -171,20 +185,6 @@ def test_an_action_without_a_cost_is_free_where_another_has_one():
     task = tiny("(:action free :effect (p)) (:action dear :effect (decrease (reward) 2))")
     state = task.initial_state
     assert [task.successors(state, a)[0].cost for a in ("(free)", "(dear)")] == [0, 2]
-
-
-@pytest.mark.parametrize(
-    "action",
-    [
-        "(:action big :parameters (?x ?y ?z) :effect (r ?x ?y ?z))",
-        "(:action big :effect (forall (?x ?y ?z) (not (r ?x ?y ?z))))",
-        "(:action big :precondition (forall (?x ?y ?z) (not (r ?x ?y ?z))) :effect (p))",
-    ],
-)
-def test_the_size_limit_names_the_schema(action):
-    tiny(action, objects=names(10), size_limit=1000)
-    with pytest.raises(thts.InputError, match=r'"big".*size_limit'):
-        tiny(action, objects=names(10), size_limit=999)
 
 
 def test_an_action_with_too_many_outcomes_to_list_can_be_sampled():

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import product
+from operator import add, mul, sub, truediv
 
 from thts.ppddl import lifted
 
@@ -26,13 +27,23 @@ def declares_cost(effect):
 
 
 class World:
+    """It adds up rewards and costs whatever the `:metric`."""
+
     def __init__(self, problem, unit_costs=False):
         self.problem, self.goal = problem, problem.goal
-        schemas = problem.domain.schemas
-        self.unit_costs = unit_costs or not any(declares_cost(s.effect) for s in schemas)
-        self.initial = frozenset(map(str, problem.init))
+        priced = any(declares_cost(schema.effect) for schema in problem.domain.schemas)
+        self.unit_costs = unit_costs or not (priced or problem.goal is None)
+        self.initial = frozenset(map(str, problem.init))  # what is certain at the start
         self.amounts = {str(term): value for term, value in problem.function_values.items()}
         self._members, self._moves = {}, {}
+
+    def starts(self):
+        """The probability of each initial state."""
+        total = defaultdict(int)
+        draws = lifted.Together(self.problem.init_choices)
+        for (adds, _, _), p in self.changes(draws, self.initial, {}).items():
+            total[self.initial | adds] += p
+        return dict(total)
 
     def members(self, types):
         if types not in self._members:
@@ -73,11 +84,17 @@ class World:
             case lifted.Exists(variables, body):
                 return any(self.holds(body, state, b) for b in self.bindings(variables, binding))
 
+    def value(self, amount, binding):
+        match amount:
+            case lifted.Atom(name, terms):
+                return self.amounts[spelled(name, terms, binding)]
+            case lifted.Arithmetic(symbol, operands):
+                operation = {"+": add, "-": sub, "*": mul, "/": truediv}[symbol]
+                return reduce(operation, (self.value(part, binding) for part in operands))
+        return amount
+
     def amount(self, cost, binding):
-        if self.unit_costs:
-            return 0
-        scale = self.amounts[spelled(*cost.function, binding)] if cost.function else 1
-        return cost.factor * scale
+        return 0 if self.unit_costs else self.value(cost.amount, binding)
 
     def changes(self, effect, state, binding):
         """The probability of each triple of adds, deletes and cost."""
@@ -96,6 +113,7 @@ class World:
                 bindings = self.bindings(variables, binding)
                 return independent(self.changes(inner, state, b) for b in bindings)
             case lifted.Choice(branches):
+                branches = [(self.value(p, binding), branch) for p, branch in branches]
                 total = defaultdict(int, {NOTHING: Fraction(1) - sum(p for p, _ in branches)})
                 for probability, branch in branches:
                     for change, share in self.changes(branch, state, binding).items():
@@ -103,7 +121,7 @@ class World:
                 return {change: p for change, p in total.items() if p}
 
     def is_goal(self, state):
-        return self.holds(self.goal, state, {})
+        return self.goal is not None and self.holds(self.goal, state, {})
 
     def applicable(self, state):
         return [
@@ -130,7 +148,7 @@ class World:
 
     def reachable(self, limit=100_000):
         """The states, nearest first, or None if there are over `limit`."""
-        order, seen = [self.initial], {self.initial}
+        order, seen = list(self.starts()), set(self.starts())
         for state in order:
             for outcomes in self.moves(state).values():
                 for following, _ in outcomes:

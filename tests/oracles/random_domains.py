@@ -34,10 +34,11 @@ _TEMPLATE = """(define (domain random)
   (:requirements :adl :probabilistic-effects :rewards :fluents)
   (:types round square rare - thing) (:constants k - round)
   (:predicates {predicates})
-  (:functions (toll ?x - thing))
+  (:functions (toll ?x - thing) (odds ?x - thing))
   {actions})
 (define (problem random) (:domain random) (:objects a - round b - square)
-  (:init (= (toll a) 0) (= (toll b) 2) (= (toll k) 0.5) {init})
+  (:init (= (toll a) 0) (= (toll b) 2) (= (toll k) 0.5)
+    (= (odds a) 0) (= (odds b) 1) (= (odds k) 1/3) {init})
   (:goal GOAL))"""
 
 
@@ -46,10 +47,12 @@ class Case(NamedTuple):
     world: World
 
 
-def random_case(seed, conditional_costs=True):
+def random_case(seed, conditional_costs=True, uncertain=False, rewards=False):
+    """`uncertain` adds chance to the start, and probabilities from functions."""
     rng = random.Random(seed)
     while True:
         writer = (_MapWriter if seed % 2 else _LiftedWriter)(rng, conditional_costs)
+        writer.uncertain, writer.rewards = uncertain, rewards
         text = writer.text()
         world = World(read_text(text.replace("GOAL", "(or)")).problem(None))
         states = world.reachable(STATE_LIMIT)
@@ -79,6 +82,8 @@ def _form(*parts):
 
 
 class _LiftedWriter:
+    uncertain = rewards = False
+
     def __init__(self, rng, conditional_costs):
         self.rng = rng
         self.priced = rng.random() < 0.6
@@ -101,8 +106,31 @@ class _LiftedWriter:
         return _TEMPLATE.format(
             predicates=" ".join([*declared, "(alive)"]),
             actions="\n  ".join(self.action(f"act{i}") for i in range(rng.randint(2, 4))),
-            init=" ".join([*init, "(alive)"]),
+            init=" ".join([*init, "(alive)", *self.draws()]),
         )
+
+    def draws(self):
+        """They overlap, nest, and touch predicates that no action changes."""
+        rng = self.rng
+
+        def atom():
+            name = rng.choice(list(self.predicates))
+            return _form(name, *rng.choices(_TYPES["thing"], k=self.predicates[name]))
+
+        def draw(depth):
+            def branch():
+                nested = [draw(depth - 1)] if depth and rng.random() < 0.3 else []
+                return _form("and", *(atom() for _ in range(rng.randint(0, 2))), *nested)
+
+            return _form("probabilistic", *(f"{p} {branch()}" for p in self.split([])))
+
+        return [draw(1) for _ in range(rng.randint(1, 3))] if self.uncertain else []
+
+    def split(self, scope):
+        if not self.uncertain or self.rng.random() < 0.4:
+            return self.rng.choice(_SPLITS)
+        p, q = (f"(odds {self.term(scope)})" for _ in range(2))
+        return self.rng.choice([[p], [p, f"(- 1 {p})"], [f"(* {p} {q} 1/2)", f"(/ {q} 4)"]])
 
     def action(self, name):
         rng = self.rng
@@ -133,7 +161,8 @@ class _LiftedWriter:
 
     def cost(self, scope):
         amount = self.rng.choice(["0", "1", "1", "3", "0.25", f"(toll {self.term(scope)})"])
-        return f"(decrease (reward) {amount})"
+        verb = "increase" if self.rewards and self.rng.random() < 0.5 else "decrease"
+        return f"({verb} (reward) {amount})"
 
     def condition(self, scope, depth):
         kinds = ["literal"] * 7 + ["and", "or", "imply", "not", "exists", "forall"]
@@ -161,7 +190,7 @@ class _LiftedWriter:
             return _form(kind, _form(self.typed(variable)), body)
         if kind == "when":
             return _form(kind, self.condition(scope, 1), self.effect(scope, depth - 1))
-        prefixes = ["", ""] if kind == "and" else rng.choice(_SPLITS)
+        prefixes = ["", ""] if kind == "and" else self.split(scope)
         return _form(kind, *(f"{p} {self.effect(scope, rng.randrange(depth))}" for p in prefixes))
 
     def goal(self, states):
@@ -190,7 +219,9 @@ class _MapWriter(_LiftedWriter):
         return _TEMPLATE.format(
             predicates=" ".join([*self.places, *switches, "(lost)"]),
             actions="\n  ".join(self.move(f"go{i}", place) for i, place in enumerate(starts)),
-            init=" ".join([self.places[0], *(s for s in switches if rng.random() < 0.6)]),
+            init=" ".join(
+                [self.places[0], *(s for s in switches if rng.random() < 0.6), *self.draws()]
+            ),
         )
 
     def move(self, name, place):

@@ -31,7 +31,7 @@ def _effects(world, effect, binding, conditions):
                 yield from _effects(world, inner, extended, conditions)
         case lifted.Choice(branches):
             for probability, branch in branches:
-                if probability:
+                if world.value(probability, binding):
                     yield from _effects(world, branch, binding, conditions)
         case _:
             yield effect, binding, conditions

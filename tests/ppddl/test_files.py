@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import thts
 from thts.errors import InputError
 from thts.ppddl import PPDDLError, read_files, read_text
 
@@ -16,6 +17,7 @@ VALID = [
     "free-cycle",
     "harmful-condition",
     "independent-effects",
+    "measured-grasp",
     "old-state-conditions",
     "shared-literal",
     "types-and-constants",
@@ -147,6 +149,7 @@ def test_every_public_problem_is_read(benchmarks):
 
 STRAY = ["", "(", ")", "()", "-", "?", "?x", ";", "0", "1/0", "-1", "=", "and", "not", "é", "İ"]
 STRAY += ["(either)", "forall", "probabilistic", "increase", "reward", ":goal", "(:functions (f))"]
+STRAY += ["(- 1)", "/", "*", "1e99", "2", "(p-grasp cup)", "(probabilistic 1 ())"]
 
 
 @st.composite
@@ -170,9 +173,8 @@ def damaged_files(draw):
 @given(damaged_files())
 def test_a_damaged_file_loads_or_gives_a_positioned_error(text):
     try:
-        definitions = read_text(text)
-        for name in definitions.problem_names:
-            definitions.problem(name)
+        for name in read_text(text).problem_names:
+            thts.loads(text, problem=name)
     except PPDDLError as error:
         assert error.line_text == text.split("\n")[error.line - 1]
         assert not error.line_text[error.column - 1].isspace()

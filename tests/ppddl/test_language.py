@@ -7,6 +7,7 @@ import pytest
 from thts.ppddl import read_text
 from thts.ppddl.lifted import (
     And,
+    Arithmetic,
     Atom,
     Choice,
     Cost,
@@ -101,13 +102,14 @@ def test_probabilities_are_exact(text, value):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("(increase (total-cost) 3)", Cost(Fraction(3))),
-        ("(decrease (reward) 2.5)", Cost(Fraction(5, 2))),
-        ("(decrease reward 10)", Cost(Fraction(10))),
-        ("(increase reward 10)", Cost(Fraction(-10))),
-        ("(increase (reward) -1)", Cost(Fraction(1))),
-        ("(increase (total-cost) (weight ?x))", Cost(Fraction(1), Atom("weight", ("?x",)))),
-        ("(increase (reward) fee)", Cost(Fraction(-1), Atom("fee", ()))),
+        ("(increase (total-cost) 3)", Cost(Fraction(3), "total-cost")),
+        ("(decrease (reward) 2.5)", Cost(Fraction(5, 2), "reward")),
+        ("(decrease reward 10)", Cost(Fraction(10), "reward")),
+        ("(increase reward 10)", Cost(Fraction(-10), "reward")),
+        ("(increase (reward) -1)", Cost(Fraction(1), "reward")),
+        ("(increase (reward) (- (/ (+ 1 2 3) (* 2 2))))", Cost(Fraction(3, 2), "reward")),
+        ("(increase (total-cost) (weight ?x))", Cost(Atom("weight", ("?x",)), "total-cost")),
+        ("(increase (reward) fee)", Cost(Arithmetic("-", (0, Atom("fee", ()))), "reward")),
     ],
 )
 def test_costs_are_positive_and_rewards_negative(text, expected):
@@ -143,6 +145,13 @@ def test_the_initial_state_keeps_its_order_and_drops_repeats_and_false_atoms():
     assert [str(atom) for atom in read.init] == ["(q)", "(on a base)", "(on a a)"]
     assert read.objects == {"a": ("block",)}
     assert read.goal is None
+
+
+def test_choices_in_the_initial_state_nest_and_their_branches_may_disagree():
+    read = problem("(:init (q) (probabilistic fee (not (p)) 1/4 (and p (probabilistic 1/2 q))))")
+    inner = Choice(((0.5, Together((yes("q"),))),))
+    branches = (Atom("fee", ()), Together()), (0.25, Together((yes("p"), inner)))
+    assert (read.init, read.init_choices) == ((Atom("q", ()),), (Choice(branches),))
 
 
 def test_only_static_functions_have_values():

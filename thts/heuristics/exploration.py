@@ -11,9 +11,7 @@ from thts.compiled.machine import lowest_bit, without_lowest_bit
 from thts.compiled.pointers import window
 from thts.compiled.records import Singles
 from thts.compiled.vectors import any_less, filled, maximum, minimum, scalars, where_less
-from thts.heuristics.relaxation import LANES, Batch, Relaxation
-
-_FAR = 1e30  # sums stop here, so that overflow is never taken for a dead end
+from thts.heuristics.relaxation import FAR, LANES, Batch, Relaxation
 
 
 @kernel
@@ -68,7 +66,7 @@ def settle(relaxation: Relaxation, costs: Singles, additive: bool, supported: bo
                 fact = gains[position]
                 old = distance[fact]
                 if any_less(total, old):
-                    distance[fact] = where_less(total, old, minimum(total, _FAR), old)
+                    distance[fact] = where_less(total, old, minimum(total, FAR), old)
                     if supported:
                         supporter = relaxation.supporter
                         supporter[fact] = where_less(total, old, rule, supporter[fact])

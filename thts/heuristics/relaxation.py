@@ -12,12 +12,13 @@ from thts.compiled.memory import zeros
 from thts.compiled.records import Bytes, Floats, Ints, Record, Singles, Words, record
 from thts.compiled.vectors import Vectors8
 from thts.model.applicability import pack
-from thts.model.costs import cost_of_retries
+from thts.model.costs import charges, cost_of_retries
 from thts.model.grounding import Grounding
 from thts.model.operators import DISJUNCTION, Operators
 from thts.model.relations import Indices, distinct_pairs, grouped, starts_of, ungrouped
 
 LANES = 8  # states evaluated together
+FAR = 1e30  # costs and their sums stop here, so that overflow is never taken for a dead end
 
 
 @record
@@ -114,11 +115,11 @@ def relax(
     owners, above = _ancestry(operators, nodes)
     action = np.full(len(nodes), operators.action_count)
     np.minimum.at(action, owners, above)
-    cost = np.bincount(owners, operators.cost[above], len(nodes))
+    cost = np.bincount(owners, charges(operators)[above], len(nodes))
     if retries:
         cost += np.append(cost_of_retries(operators), 0)[action]
     # Sums of such costs round in float32, and must not end above the true cost.
-    cost = np.where(cost * 256 % 1 == 0, cost, cost * (1 - 1e-5))
+    cost = np.where(cost * 256 % 1 == 0, cost, cost * (1 - 1e-5)).clip(max=FAR)
     if unit_costs:
         cost = (action < operators.action_count).astype(float)
 

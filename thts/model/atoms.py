@@ -1,4 +1,4 @@
-"""The atoms of a ground task. Those that actions change are numbered: they are a state's bits."""
+"""The atoms of a ground task. Those that can differ are numbered: they are a state's bits."""
 
 from functools import cached_property
 
@@ -7,17 +7,17 @@ import numpy as np
 from thts.model.objects import Objects
 from thts.model.reachability import Reachable
 from thts.model.relations import Indices, Relation
-from thts.model.walk import fluent_predicates
-from thts.ppddl.lifted import EQUALITY, Atom, Domain
+from thts.ppddl.lifted import EQUALITY, Atom, Problem
+from thts.ppddl.walk import fluent_predicates
 
 NEVER = -1  # in place of a number: false in every state
 ALWAYS = -2  # true in every state
 
 
 class Atoms:
-    def __init__(self, domain: Domain, objects: Objects, reachable: Reachable) -> None:
+    def __init__(self, problem: Problem, objects: Objects, reachable: Reachable) -> None:
         self._objects = objects
-        arities = {name: len(parameters) for name, parameters in domain.predicates.items()}
+        arities = {name: len(parameters) for name, parameters in problem.domain.predicates.items()}
         arities[EQUALITY] = 2
         self.relations = {
             name: Relation(rows, arities[name], len(objects.names))
@@ -25,10 +25,10 @@ class Atoms:
         }
         self.first: dict[str, int] = {}  # fluent predicate -> the number of its first atom
         self.count = 0
-        for name in sorted(fluent_predicates(domain)):
+        for name in sorted(fluent_predicates(problem)):
             self.first[name] = self.count
             self.count += len(self.relations[name])
-        self.initial = np.array(
+        self.initial = np.array(  # [atom] true in every initial state
             [depth == 0 for name in self.first for depth in self.relations[name].values.tolist()],
             dtype=bool,
         )

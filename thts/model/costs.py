@@ -15,12 +15,35 @@ def _levels(operators: Operators) -> list[Indices]:
     return levels
 
 
+def step_cost_bounds(operators: Operators) -> tuple[float, float]:
+    """No step costs less than the first, or more than the second. Rewards are below 0."""
+    if not operators.action_count:
+        return 0.0, 0.0
+    levels = _levels(operators)
+    return 0.0 - _most(operators, levels, -operators.cost), _most(operators, levels, operators.cost)
+
+
 def dearest_action(operators: Operators) -> float:
-    """No step costs more."""
-    total = operators.cost.copy()
-    for nodes in reversed(_levels(operators)[1:]):
-        np.add.at(total, operators.parent[nodes], total[nodes])
-    return float(total.max())
+    """No step costs more. It is never below 0."""
+    return max(0.0, _most(operators, _levels(operators), operators.cost))
+
+
+def _most(operators: Operators, levels: list[Indices], amounts: Floats) -> float:
+    """The highest sum over one step, if each condition may come out either way."""
+    total = np.where(operators.kind == CHOICE, -np.inf, amounts)
+    for nodes in reversed(levels[1:]):
+        conditional = operators.test_start[nodes] < operators.test_start[nodes + 1]
+        gain = np.where(conditional, np.maximum(total[nodes], 0), total[nodes])
+        parents = operators.parent[nodes]
+        branch = operators.kind[parents] == CHOICE
+        np.maximum.at(total, parents[branch], gain[branch])
+        np.add.at(total, parents[~branch], gain[~branch])
+    return float(total[levels[0]].max(initial=-np.inf))
+
+
+def charges(operators: Operators) -> Floats:
+    """By node: its cost as heuristics see it, with a reward taken as 0."""
+    return np.maximum(operators.cost, 0)
 
 
 def cost_of_retries(operators: Operators) -> Floats:
@@ -33,4 +56,4 @@ def cost_of_retries(operators: Operators) -> Floats:
         np.add.at(idle, parents[branch], (idle[nodes] * operators.probability[nodes])[branch])
         np.multiply.at(idle, parents[~branch], idle[nodes[~branch]])
     idle = np.minimum(idle[levels[0]], 1 - 1e-9)
-    return operators.cost[levels[0]] * idle / (1 - idle)
+    return charges(operators)[levels[0]] * idle / (1 - idle)

@@ -1,11 +1,13 @@
 """Semi-naive evaluation of Datalog rules over integers, in time linear in the joins' sizes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse, repeat
 from operator import itemgetter
 from typing import NamedTuple
 
+from thts.model.limits import SizeLimit
 from thts.ppddl.lifted import Atom
 
 Row = tuple[int, ...]
@@ -21,8 +23,12 @@ class Rule(NamedTuple):
     origin: str  # for messages
 
 
-class TooManyRows(Exception):
-    """A join passed the limit. The argument is the rule's origin."""
+def _without_settled_atoms(rule: Rule) -> Rule:
+    """An atom that shares no variable asks only that its relation has a row."""
+    uses = Counter(
+        name for atom in (rule.head, *rule.body, *rule.absent) for name in atom.arguments
+    )
+    return rule._replace(body=tuple(a for a in rule.body if any(uses[x] > 1 for x in a.arguments)))
 
 
 def _picker(positions: Sequence[int]) -> Callable[[Row], Row]:
@@ -59,46 +65,62 @@ class _Plan:
 
 
 class Database:
-    def __init__(self, row_limit: int) -> None:
+    def __init__(self, limit: SizeLimit) -> None:
         self.relations: dict[str, dict[Row, int]] = defaultdict(dict)  # row -> round that found it
         self._indexes: dict[str, dict[tuple[int, ...], _Index]] = defaultdict(dict)
-        self._row_limit = row_limit
+        self._limit = limit
 
-    def add(self, relation: str, rows: Iterable[Row], depth: int = 0) -> list[Row]:
-        """Adds rows, and gives those that are new."""
-        known = self.relations[relation]
-        new = {row: depth for row in rows if row not in known}
-        known.update(new)
+    def add(self, relation: str, rows: dict[Row, int]) -> None:
+        """The rows must be new."""
+        self.relations[relation].update(rows)
         for index in self._indexes[relation].values():
-            index.extend(new)
-        return list(new)
+            index.extend(rows)
 
     def saturate(self, rules: Sequence[Rule]) -> None:
+        """A rule sleeps until each relation in its body has a row, and then sees all of them."""
         derived = {rule.head.name for rule in rules}
         plans: dict[str, list[_Plan]] = defaultdict(list)
-        for rule in rules:
-            for trigger in (_START, *(atom for atom in rule.body if atom.name in derived)):
-                plans[trigger.name].append(self._plan(rule, trigger))
+        asleep = {_START.name: list(rules)}  # by the relation that each waits for
         fresh: dict[str, list[Row]] = {_START.name: [()]}
         depth = 0
         while fresh:
             depth += 1
-            found: dict[str, list[Row]] = defaultdict(list)
-            for relation, rows in fresh.items():
-                for plan in plans[relation]:
-                    heads = found[plan.rule.head.name]
-                    heads.extend(map(plan.head, self._join(plan, rows)))
-            fresh = {name: new for name in found if (new := self.add(name, found[name], depth))}
+            work = [(plan, rows) for name, rows in fresh.items() for plan in plans[name]]
+            for rule in [rule for name in fresh for rule in asleep.pop(name, ())]:
+                empty = [atom.name for atom in rule.body if not self.relations[atom.name]]
+                if empty:
+                    asleep.setdefault(empty[0], []).append(rule)
+                    continue
+                rule = _without_settled_atoms(rule)
+                work.append((self._plan(rule, _START), [()]))
+                for atom in rule.body:
+                    if atom.name in derived:
+                        plans[atom.name].append(self._plan(rule, atom))
+            found: dict[str, dict[Row, int]] = defaultdict(dict)
+            for plan, rows in work:
+                self._derive(plan, rows, found[plan.rule.head.name], depth)
+            fresh = {name: list(new) for name, new in found.items() if new}
+            for name in fresh:
+                self.add(name, found[name])
+
+    def _derive(self, plan: _Plan, rows: list[Row], new: dict[Row, int], depth: int) -> None:
+        known, before = self.relations[plan.rule.head.name], len(new)
+        heads = map(plan.head, self._join(plan, rows))
+        new.update(zip(filterfalse(known.__contains__, heads), repeat(depth)))
+        if len(new) > before:
+            self._limit.check(plan.rule.origin, len(known) + len(new))
+            self._limit.rows.spend(plan.rule.origin, len(new) - before)
 
     def _join(self, plan: _Plan, rows: list[Row]) -> list[Row]:
-        room = self._row_limit - len(self.relations[plan.rule.head.name])
+        origin = plan.rule.origin
         for key, index, members, wanted in plan.steps:
             if index is None:
                 rows = [row for row in rows if (key(row) in members) == wanted]
             else:
                 matches = [index.groups.get(key(row), ()) for row in rows]
-                if sum(map(len, matches)) > room:
-                    raise TooManyRows(plan.rule.origin)
+                count = sum(map(len, matches))
+                self._limit.check(origin, count)
+                self._limit.rows.check(origin, count)
                 pairs = zip(rows, matches, strict=True)
                 rows = [row + rest for row, match in pairs for rest in match]
             if not rows:

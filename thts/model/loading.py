@@ -4,10 +4,9 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from thts.model.limits import SIZE_LIMIT
 from thts.model.task import Task
 from thts.ppddl import lifted, make_problem, read_files, read_text
-
-SIZE_LIMIT = 3_000_000
 
 
 def load(
@@ -40,10 +39,11 @@ class Domain:
         *,
         objects: Mapping[str, str] | Iterable[str] = (),
         init: Iterable[str] = (),
-        goal: str | Iterable[str],
+        goal: str | Iterable[str] | None,
         unit_costs: bool = False,
         size_limit: int = SIZE_LIMIT,
     ) -> Task:
+        """With `goal=None` the task has no goal, and its objective is reward."""
         problem = make_problem(self.definition, objects=objects, init=init, goal=goal)
         return Task(problem, unit_costs, size_limit)
 

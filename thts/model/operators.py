@@ -37,3 +37,15 @@ class Operators(Record):
     watched: Words  # [word] the atoms that some action waits for
     watcher_start: Ints  # [atom + 2] the last group waits for nothing
     watchers: Ints  # actions
+
+
+def children_of(operators: Operators, node: int) -> list[int]:
+    return operators.children[slice(*operators.child_start[node : node + 2])].tolist()
+
+
+def tests_of(operators: Operators, node: int) -> list[int]:
+    return operators.tests[slice(*operators.test_start[node : node + 2])].tolist()
+
+
+def literals_changed(operators: Operators, node: int) -> list[int]:
+    return operators.changes[slice(*operators.change_start[node : node + 2])].tolist()

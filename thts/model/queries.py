@@ -1,5 +1,6 @@
 """The compiled model, one state at a time, for Python."""
 
+import random
 import threading
 
 import numpy as np
@@ -30,6 +31,11 @@ def _answer(query: _Query, question: int, node: int) -> int:
     if question == _APPLICABLE:
         return list_applicable(query.operators, query.state, query.actions)
     return apply(query.operators, node, query.state, query.step)
+
+
+def draw_seed(rng: random.Random) -> int:
+    """For `Queries.sample`: one draw, however many choices there are to make."""
+    return int(rng.random() * 2**53)
 
 
 class Queries:

@@ -6,10 +6,9 @@ Negated fluents and universal conditions count as true, so the answer is a super
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from thts.errors import InputError
-from thts.model.datalog import Database, Row, Rule, TooManyRows
+from thts.model.datalog import Database, Row, Rule
+from thts.model.limits import SizeLimit
 from thts.model.objects import Objects
-from thts.model.walk import changes, fluent_predicates, literals
 from thts.ppddl.lifted import (
     EQUALITY,
     And,
@@ -27,11 +26,21 @@ from thts.ppddl.lifted import (
     Variable,
     When,
 )
+from thts.ppddl.walk import changes, fluent_predicates, literals, uncertain_atoms
+
+
+class Factor(NamedTuple):
+    """Parameters that the precondition ties together. A schema's actions are the product of its
+    factors, which can be counted without being listed.
+    """
+
+    parameters: tuple[str, ...]
+    rows: dict[Row, int]  # their objects -> depth
 
 
 class Reachable(NamedTuple):
-    atoms: dict[str, dict[Row, int]]  # predicate -> arguments -> depth, which is 0 if initial
-    actions: dict[str, dict[Row, int]]  # schema -> arguments -> depth
+    atoms: dict[str, dict[Row, int]]  # predicate -> arguments -> depth, 0 if in every start
+    actions: dict[str, list[Factor]]  # by schema
 
 
 class _Body(NamedTuple):
@@ -40,30 +49,41 @@ class _Body(NamedTuple):
     present: tuple[Atom, ...] = ()
     absent: tuple[Atom, ...] = ()
     scope: tuple[Variable, ...] = ()
+    typed: frozenset[str] = frozenset()  # variables whose type `present` already ensures
 
 
-def explore(problem: Problem, objects: Objects, size_limit: int) -> Reachable:
-    database = Database(size_limit)
-    database.add(EQUALITY, ((index, index) for index in range(len(objects.names))))
-    for atom in problem.init:
-        database.relations[atom.name][objects.indices(atom.arguments)] = 0
-    writer = _RuleWriter(database, objects, fluent_predicates(problem.domain))
+def _variables(atoms: Iterable[Atom]) -> set[str]:
+    return {term for atom in atoms for term in atom.arguments if term[0] == "?"}
+
+
+def _split(body: _Body, variables: set[str]) -> tuple[_Body, _Body]:
+    """The atoms that are linked to the variables, directly or not, and the others."""
+    atoms = (*body.present, *body.absent)
+    linked: set[Atom] = set()
+    while more := [a for a in atoms if a not in linked and not variables.isdisjoint(a.arguments)]:
+        linked.update(more)
+        variables = variables | _variables(more)
+    inside, outside = (
+        body._replace(
+            present=tuple(atom for atom in body.present if (atom in linked) == side),
+            absent=tuple(atom for atom in body.absent if (atom in linked) == side),
+        )
+        for side in (True, False)
+    )
+    return inside, outside
+
+
+def explore(problem: Problem, objects: Objects, limit: SizeLimit) -> Reachable:
+    database = Database(limit)
+    database.add(EQUALITY, {(index, index): 0 for index in range(len(objects.names))})
+    for depth, atoms in enumerate((problem.init, uncertain_atoms(problem))):
+        for atom in atoms:
+            database.relations[atom.name].setdefault(objects.indices(atom.arguments), depth)
+    writer = _RuleWriter(database, objects, fluent_predicates(problem))
     actions = {schema.name: writer.write_schema(schema) for schema in problem.domain.schemas}
-    try:
-        database.saturate(writer.rules)
-    except TooManyRows as error:
-        raise too_large(str(error), size_limit) from None
-    return Reachable(
-        {name: database.relations[name] for name in (*problem.domain.predicates, EQUALITY)},
-        {name: database.relations[relation] for name, relation in actions.items()},
-    )
-
-
-def too_large(origin: str, size_limit: int) -> InputError:
-    return InputError(
-        f'Grounding "{origin}" needs more than {size_limit:,} instances. '
-        "Raise the limit with size_limit= or --size-limit."
-    )
+    database.saturate(writer.rules)
+    predicates = (*problem.domain.predicates, EQUALITY)
+    return Reachable({name: database.relations[name] for name in predicates}, actions)
 
 
 class _RuleWriter:
@@ -76,13 +96,22 @@ class _RuleWriter:
         self._fluents = fluents
         self._origin = ""
 
-    def write_schema(self, schema: Schema) -> str:
-        """Writes the rules of a schema, and names the relation that will hold its actions."""
+    def write_schema(self, schema: Schema) -> list[Factor]:
+        """Writes the rules of a schema. The factors fill up as those are evaluated."""
         self._origin = schema.name
-        head = Atom(f"(action {schema.name})", tuple(name for name, _ in schema.parameters))
-        self._write(head, self._require(schema.precondition, _Body(scope=schema.parameters)))
-        self._write_effect(schema.effect, _Body((head,), scope=schema.parameters))
-        return head.name
+        names = [name for name, _ in schema.parameters]
+        rest = self._require(schema.precondition, _Body(scope=schema.parameters))
+        heads, left = [], names
+        while left:
+            part, rest = _split(rest, {left[0]})
+            tied = {left[0]} | _variables((*part.present, *part.absent))
+            heads.append(self._derive([name for name in left if name in tied], [part]))
+            left = [name for name in left if name not in tied]
+        if rest.present or rest.absent or not heads:
+            heads.append(self._derive([], [rest]))
+        body = _Body(tuple(heads), scope=schema.parameters, typed=frozenset(names))
+        self._write_effect(schema.effect, body)
+        return [Factor(head.arguments, self._database.relations[head.name]) for head in heads]
 
     def _write_effect(self, effect: Effect, body: _Body) -> None:
         if not any(change.positive for change in changes(effect)):
@@ -99,7 +128,7 @@ class _RuleWriter:
                 self._write_effect(inner, body._replace(scope=body.scope + variables))
             case Choice(branches):
                 for probability, branch in branches:
-                    if probability:
+                    if probability != 0:
                         self._write_effect(branch, body)
 
     def _require(self, condition: Condition, body: _Body) -> _Body:
@@ -121,16 +150,25 @@ class _RuleWriter:
     def _require_one(
         self, options: Iterable[Condition], variables: tuple[Variable, ...], body: _Body
     ) -> _Body:
-        """Derives a new relation from the body and each option, and goes on from that."""
+        """Puts a new relation in place of the options and of the atoms linked to them."""
         options = tuple(options)
-        atoms = (*body.present, *body.absent, *(part.atom for part in literals(Or(options))))
-        used = {term for atom in atoms for term in atom.arguments}
-        kept = tuple(name for name, _ in body.scope if name in used)
-        head = Atom(f"(either {len(self._database.relations)})", kept)
+        used = _variables(part.atom for part in literals(Or(options)))
+        linked, rest = _split(body, used)
+        used |= _variables((*linked.present, *linked.absent))
+        linked = linked._replace(scope=body.scope + variables)
+        head = self._derive(
+            [name for name, _ in body.scope if name in used],
+            [self._require(option, linked) for option in options],
+        )
+        return rest._replace(present=(*rest.present, head), typed=body.typed.union(head.arguments))
+
+    def _derive(self, variables: list[str], bodies: list[_Body]) -> Atom:
+        """A new relation, which holds where any of the bodies does."""
+        head = Atom(f"(derived {len(self._database.relations)})", tuple(variables))
         self._database.relations[head.name] = {}
-        for option in options:
-            self._write(head, self._require(option, body._replace(scope=body.scope + variables)))
-        return _Body((head,), scope=body.scope)
+        for body in bodies:
+            self._write(head, body)
+        return head
 
     def _write(self, head: Atom, body: _Body) -> None:
         """Adds a rule, with constants, repeated variables and types turned into atoms."""
@@ -146,11 +184,13 @@ class _RuleWriter:
         types = dict(body.scope)
         atoms = (head, *body.present, *body.absent)
         for term in dict.fromkeys(term for atom in atoms for term in atom.arguments):
+            if term in body.typed:
+                continue
             if term in types:
                 name, members = f"(type {types[term]})", self._objects.of_type(types[term]).tolist()
             else:
                 name, members = f"(constant {term})", [self._objects.index[term]]
             if name not in self._database.relations:
-                self._database.add(name, ((member,) for member in members))
+                self._database.add(name, {(member,): 0 for member in members})
             present.append(Atom(name, (term,)))
         self.rules.append(Rule(head, tuple(present), body.absent, self._origin))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from thts.model.datalog import Row
 from thts.model.objects import Objects
-from thts.ppddl.lifted import Atom, Variable
+from thts.ppddl.lifted import Atom
 
 Indices = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -26,7 +26,7 @@ def keys_of(rows: Indices, object_count: int) -> NDArray[Any]:
 
 def joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
     """Like `concatenate`, but there may be no parts."""
-    return np.concatenate([np.zeros(0, np.int64), *parts])
+    return np.concatenate(parts) if parts else np.zeros(0, np.int64)
 
 
 def starts_of(owners: Indices, owner_count: int) -> Indices:
@@ -43,10 +43,22 @@ def ungrouped(
     starts: NDArray[Any], items: NDArray[Any], owners: Indices
 ) -> tuple[Indices, Indices]:
     """The items of some owners, each with its owner's position in `owners`."""
-    counts = starts[owners + 1] - starts[owners]
-    positions = np.repeat(np.arange(len(owners)), counts)
-    shifts = starts[owners] - (np.cumsum(counts) - counts)
-    return positions, items[np.arange(len(positions)) + shifts[positions]].astype(np.int64)
+    firsts = starts[owners]
+    positions, indices = spans(firsts, starts[owners + 1] - firsts)
+    return positions, items[indices].astype(np.int64)
+
+
+def spans(firsts: Indices, counts: Indices) -> tuple[Indices, Indices]:
+    """Pairs of each `i` and each of the `counts[i]` numbers from `firsts[i]` on."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) + (firsts - (np.cumsum(counts) - counts))[owners]
+
+
+def distinct_rows(rows: Indices, object_count: int) -> tuple[Indices, Indices]:
+    """The distinct rows in order, and the position of each row among them."""
+    keys = keys_of(rows, object_count)
+    _, firsts, positions = np.unique(keys, return_index=True, return_inverse=True)
+    return rows[firsts], positions
 
 
 def distinct_pairs(owners: Indices, items: Indices) -> tuple[Indices, Indices]:
@@ -96,8 +108,13 @@ class Bindings:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, chosen: Mask | Indices) -> Bindings:
-        return Bindings(self.objects, self.variables, self.rows[chosen])
+    @classmethod
+    def none(cls, objects: Objects) -> Bindings:
+        """The one assignment to no variables."""
+        return cls(objects, (), np.zeros((1, 0), np.int64))
+
+    def __getitem__(self, chosen: Mask) -> Bindings:
+        return self if chosen.all() else Bindings(self.objects, self.variables, self.rows[chosen])
 
     def arguments(self, atom: Atom) -> Indices:
         """The atom's objects under each assignment."""
@@ -108,10 +125,3 @@ class Bindings:
             else:
                 table[:, column] = self.objects.index[term]
         return table
-
-    def extended(self, variable: Variable) -> tuple[Bindings, Indices]:
-        """Each assignment with each value of one more variable, and the one it came from."""
-        members = self.objects.of_type(variable.types)
-        origins = np.repeat(np.arange(len(self)), len(members))
-        rows = np.column_stack([self.rows[origins], np.tile(members, len(self))])
-        return Bindings(self.objects, (*self.variables, variable.name), rows), origins

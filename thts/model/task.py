@@ -14,10 +14,12 @@ from thts.errors import InputError, suggestion
 from thts.model.applicability import choose_watched_atoms, pack, unpack
 from thts.model.atoms import ALWAYS
 from thts.model.grounding import Grounding
-from thts.model.queries import Queries
+from thts.model.queries import Queries, draw_seed
+from thts.model.starts import Starts
 from thts.model.successors import OUTCOME_LIMIT
 from thts.ppddl import make_problem, read_atoms
 from thts.ppddl.lifted import Atom, Problem
+from thts.ppddl.vocabulary import Vocabulary
 
 _USE_REPLACE = "Use task.replace(init=...) to make a task that starts there."
 
@@ -61,18 +63,24 @@ class Task:
     """Made by `thts.load`, `thts.loads`, `Domain.task` or `Task.replace`, and never changed."""
 
     def __init__(self, problem: Problem, unit_costs: bool, size_limit: int) -> None:
-        if problem.goal is None:
+        if unit_costs and problem.goal is None:
             raise InputError(
-                f'The problem "{problem.name}" has no goal; reward objectives are not supported.'
+                f'The problem "{problem.name}" has no goal, so unit costs would leave nothing to '
+                "aim for. Load it without unit_costs=True or --unit-costs."
             )
         self.problem = problem
         self.name = problem.name
         self.unit_costs = unit_costs
         self._size_limit = size_limit
-        self.grounding = Grounding(problem, problem.goal, unit_costs, size_limit)
+        self.grounding = Grounding(problem, unit_costs, size_limit)
         self.operators = self.grounding.operators
         choose_watched_atoms(self.operators, self.grounding.atoms)
-        self.initial_state = self._packed(self.grounding.atoms.initial)
+        self.has_goal = problem.goal is not None
+        # The objective is then discounted reward, and a cost is minus a reward.
+        self.discounted = self.grounding.earns_reward or not self.has_goal
+        # Paid on arrival. It is no part of any action's cost.
+        self.goal_reward = float(problem.goal_reward) if self.discounted else 0.0
+        self._starts = Starts(self.grounding)
         self._queries = Queries(self.operators)
         self._actions: dict[int, Action] = {}
 
@@ -99,6 +107,24 @@ class Task:
         )
         return Task(problem, self.unit_costs, self._size_limit)
 
+    @cached_property
+    def initial_state(self) -> State:
+        """The likeliest, if the start is uncertain."""
+        return State(self, self._starts.likeliest)
+
+    def initial_states(self) -> list[tuple[float, State]]:
+        """Every state that the task can start in, with its probability, the likeliest first."""
+        if self._starts.listed is None:
+            raise InputError(
+                f'"{self.name}" can start in more than {OUTCOME_LIMIT:,} ways, too many to list '
+                "or to solve. Play it, or draw a start with task.sample_initial."
+            )
+        return [(probability, State(self, bits)) for probability, bits in self._starts.listed]
+
+    def sample_initial(self, rng: random.Random) -> State:
+        """A random start. It takes one draw from `rng`, or none if the start is certain."""
+        return State(self, self._starts.sample(_checked(rng)))
+
     def state(self, atoms: Iterable[str]) -> State:
         """The state in which just these atoms are true. Static ones may all be left out."""
         known = self.grounding.atoms
@@ -121,7 +147,7 @@ class Task:
                     f"{atom} is static and true in this task, but missing. "
                     f'List every "{atom.name}" atom or none. {_USE_REPLACE}'
                 )
-        return self._packed(bits)
+        return State(self, pack(bits, self.operators.word_count).tobytes())
 
     def atoms(self, state: State, *, static: bool = True) -> list[str]:
         """The atoms true in a state."""
@@ -151,21 +177,19 @@ class Task:
 
     def sample(self, state: State, action: Action | str, rng: random.Random) -> tuple[State, float]:
         """One random successor, with its cost. It always takes one draw from `rng`."""
-        if not hasattr(rng, "random"):
-            raise InputError(f"Expected a generator such as random.Random(0), not {rng!r}.")
         bits = self.bits_of(state)
         index = self._applicable_index(action, bits)
-        after, cost = self._queries.sample(index, bits, int(rng.random() * 2**53))
+        after, cost = self._queries.sample(index, bits, draw_seed(_checked(rng)))
         return State(self, after), cost
 
     def action(self, text: str) -> Action:
         """The action written as, say, "(pick-up b1 b2)"."""
         name, *arguments = text.lower().strip().removeprefix("(").removesuffix(")").split() or [""]
-        key = str(Atom(name, tuple(arguments)))
-        if key not in self._action_indices:
-            hint = suggestion(key, self._action_indices)
+        index = self.grounding.action_index(name, tuple(arguments))
+        if index is None:
+            hint = self._why_no_action(name, arguments)
             raise InputError(f"{text} is not an action that can occur in this task.{hint}")
-        return self.action_at(self._action_indices[key])
+        return self.action_at(index)
 
     def action_at(self, index: int) -> Action:
         if index not in self._actions:
@@ -184,9 +208,10 @@ class Task:
             )
         if state.task is self:
             return state.bits
-        translated = self.state(state.task.atoms(state))
+        true = dict.fromkeys(state.task.atoms(state))
+        translated = self.state(list(true))
         for atom in self._static_atoms:
-            if atom not in state.task.grounding.atoms.number:
+            if str(atom) not in true:
                 raise InputError(
                     f"The state is of another task, where the static atom {atom} is false."
                 )
@@ -201,13 +226,25 @@ class Task:
             raise InputError(f"{action} is not applicable in this state.")
         return action.index
 
-    def _packed(self, bits: np.ndarray) -> State:
-        return State(self, pack(bits, self.operators.word_count).tobytes())
-
     @cached_property
     def _static_atoms(self) -> list[Atom]:
         return [atom for atom, number in self.grounding.atoms.number.items() if number == ALWAYS]
 
-    @cached_property
-    def _action_indices(self) -> dict[str, int]:
-        return {str(self.action_at(index)): index for index in range(self.operators.action_count)}
+    def _why_no_action(self, name: str, arguments: list[str]) -> str:
+        schemas = {schema.name: schema for schema in self.grounding.schemas}
+        if name not in schemas:
+            return suggestion(name, schemas) or f" The actions are: {', '.join(schemas)}."
+        parameters = schemas[name].parameters
+        if len(arguments) != len(parameters):
+            return f" The form is {Atom(name, tuple(variable for variable, _ in parameters))}."
+        vocabulary = Vocabulary(self.problem.domain, self.problem.objects, [])
+        for argument, parameter in zip(arguments, parameters, strict=True):
+            if complaint := vocabulary.misfit(argument, parameter, name):
+                return f" {complaint}"
+        return " Its precondition can never hold."
+
+
+def _checked(rng: random.Random) -> random.Random:
+    if not hasattr(rng, "random"):
+        raise InputError(f"Expected a generator such as random.Random(0), not {rng!r}.")
+    return rng

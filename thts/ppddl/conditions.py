@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from thts.ppddl.lifted import EQUALITY, And, Condition, Exists, Forall, Literal, Or
 from thts.ppddl.syntax import Group
@@ -47,13 +47,3 @@ def join(kind: type[And] | type[Or], parts: Iterable[Condition]) -> Condition:
     for part in parts:
         flat.extend(part.parts if isinstance(part, kind) else [part])
     return kind(tuple(flat))
-
-
-def literals(condition: Condition) -> Iterator[Literal]:
-    if isinstance(condition, Literal):
-        yield condition
-    elif isinstance(condition, And | Or):
-        for part in condition.parts:
-            yield from literals(part)
-    else:
-        yield from literals(condition.body)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import replace
 
+from thts.ppddl.amounts import COST_OF_INCREASE
 from thts.ppddl.conditions import read_condition
 from thts.ppddl.declarations import check_requirements, read_objects, read_types, read_variables
-from thts.ppddl.effects import COST_OF_INCREASE, read_effect
+from thts.ppddl.effects import read_effect
 from thts.ppddl.lifted import And, Condition, Domain, Effect, Schema, Together, Variable
 from thts.ppddl.syntax import Group, Slip, read_sections
 from thts.ppddl.vocabulary import CONNECTIVES, Scope, Signatures, Vocabulary

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from fractions import Fraction
 
+from thts.ppddl.amounts import (
+    COST_OF_INCREASE,
+    AmountError,
+    bare_name,
+    combined,
+    distribution,
+    read_amount,
+)
 from thts.ppddl.conditions import read_condition
 from thts.ppddl.lifted import Choice, Cost, Effect, ForEach, Literal, Together, When
 from thts.ppddl.syntax import Group
 from thts.ppddl.vocabulary import Scope, Vocabulary
-
-COST_OF_INCREASE = {"total-cost": 1, "reward": -1}
 
 
 def read_effect(parent: Group, index: int, vocabulary: Vocabulary, scope: Scope) -> Effect:
@@ -35,57 +42,42 @@ def read_effect(parent: Group, index: int, vocabulary: Vocabulary, scope: Scope)
         variables, inner = vocabulary.bind(group, 1, scope)
         return ForEach(variables, read_effect(group, 2, vocabulary, inner))
     if head == "probabilistic":
-        return _choice(group, vocabulary, scope)
+        return read_choice(
+            group, vocabulary, scope, lambda at: read_effect(group, at, vocabulary, scope)
+        )
     if head in ("increase", "decrease") and head not in vocabulary.domain.predicates:
         return _cost(group, vocabulary, scope)
     return Literal(vocabulary.atom(parent, index, scope, added=True))
 
 
-def account(item: Group | str) -> str | None:
-    """Which of `reward` and `total-cost` the item names, with or without brackets."""
-    name = item if isinstance(item, str) else item.head if len(item) == 1 else ""
-    return name if name in COST_OF_INCREASE else None
-
-
-def _choice(group: Group, vocabulary: Vocabulary, scope: Scope) -> Choice:
+def read_choice(
+    group: Group, vocabulary: Vocabulary, scope: Scope, read_branch: Callable[[int], Effect]
+) -> Choice:
+    """Plain numbers are checked here, and what depends on functions once it is ground."""
     branches = []
     for index in range(1, max(len(group), 2), 2):
-        probability = _probability(group, index, vocabulary)
+        share = read_amount(group, index, vocabulary, scope, "a probability such as 0.25 or 1/4")
         if index + 1 == len(group):
             raise group.expected("the effect that has this probability", index + 1)
-        branches.append((probability, read_effect(group, index + 1, vocabulary, scope)))
-    total = sum(probability for probability, _ in branches)
-    if total > 1:
-        raise group.error(f"The probabilities add up to {float(total)}, which is more than 1.", 0)
-    return Choice(tuple(branches))
-
-
-def _probability(group: Group, index: int, vocabulary: Vocabulary) -> Fraction:
-    if index < len(group) and _names_function(group[index], vocabulary):
-        message = "Probabilities from functions are not supported. Write a number."
-        raise group.error(message, index)
-    probability = group.number(index, "a probability such as 0.25 or 1/4")
-    if probability < 0:
-        raise group.error("A probability cannot be below 0.", index)
-    return probability
+        branches.append((share, read_branch(index + 1)))
+    numbers = {2 * at + 1: p for at, (p, _) in enumerate(branches) if isinstance(p, Fraction)}
+    try:
+        distribution(numbers.values())
+    except AmountError as error:
+        culprit = next((index for index, number in numbers.items() if number < 0), 0)
+        raise group.error(str(error), culprit) from None
+    return Choice(tuple(branches), group.place)
 
 
 def _cost(group: Group, vocabulary: Vocabulary, scope: Scope) -> Cost:
     group.require_length(3, f"({group.head} (reward) AMOUNT)")
-    target, amount = account(group[1]), group[2]
-    if target is None:
+    account = bare_name(group[1])
+    if account not in COST_OF_INCREASE:
         raise group.error(
             f'Numeric state variables are not supported: "{group.head}" can change only '
             "(reward) or (total-cost).",
             1,
         )
-    if account(amount):
-        raise group.error("Numeric state variables are not supported as amounts.", 2)
-    sign = COST_OF_INCREASE[target] * (1 if group.head == "increase" else -1)
-    if isinstance(amount, Group) or _names_function(amount, vocabulary):
-        return Cost(Fraction(sign), vocabulary.function(group, 2, scope))
-    return Cost(sign * group.number(2, "a number or a static function"))
-
-
-def _names_function(item: Group | str, vocabulary: Vocabulary) -> bool:
-    return (item if isinstance(item, str) else item.head) in vocabulary.domain.functions
+    amount = read_amount(group, 2, vocabulary, scope, "a number or a static function")
+    charges = (COST_OF_INCREASE[account] > 0) == (group.head == "increase")
+    return Cost(amount if charges else combined("-", Fraction(0), amount), account, group.place)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Set
-from fractions import Fraction
+from dataclasses import replace
 
 from thts.errors import InputError
-from thts.ppddl.conditions import join, literals, read_condition
+from thts.ppddl.conditions import join, read_condition
 from thts.ppddl.declarations import Types, describe_types, unknown_type
+from thts.ppddl.initial import read_init
 from thts.ppddl.lifted import EQUALITY, ROOT_TYPE, And, Atom, Domain, Problem
-from thts.ppddl.problems import read_init
 from thts.ppddl.source import Source
 from thts.ppddl.syntax import Group, is_name, parse
 from thts.ppddl.vocabulary import EQUALITY_PARAMETERS, Signatures, Vocabulary
+from thts.ppddl.walk import literals, uncertain_atoms
 
 
 def make_problem(
@@ -25,7 +26,7 @@ def make_problem(
 ) -> Problem:
     """A problem from its parts. One that is given replaces the whole of that part of `base`.
 
-    `objects` maps names to types, or lists untyped names. `init` lists atoms and function values,
+    `objects` maps names to types, or lists untyped names. `init` lists what `:init` may, and
     `goal` conditions that must all hold; either may be one string. A function that `init` does
     not mention keeps its values.
     """
@@ -36,11 +37,10 @@ def make_problem(
     declared = base.objects if objects is None else _objects(objects, domain)
     vocabulary = Vocabulary(domain, declared, [])
 
-    values: Mapping[Atom, Fraction]
     if init is None:
-        atoms, values = base.init, base.function_values
+        atoms, choices, values = base.init, base.init_choices, base.function_values
     else:
-        atoms, values = read_init(_parse_each(init, "init"), 0, vocabulary)
+        atoms, choices, values = read_init(_parse_each(init, "init"), 0, vocabulary)
         given, known = {term.name for term in values}, {*declared, *domain.constants}
         values = dict(values) | {
             term: value
@@ -48,7 +48,7 @@ def make_problem(
             if term.name not in given and known.issuperset(term.arguments)
         }
     if init is None and objects is not None:
-        _check_kept("init", atoms, domain.predicates, vocabulary)
+        _check_kept("init", (*atoms, *uncertain_atoms(base)), domain.predicates, vocabulary)
         _check_kept("init", values, domain.functions, vocabulary)
 
     condition = base.goal
@@ -63,7 +63,14 @@ def make_problem(
         tested = [literal.atom for literal in literals(condition)]
         signatures = {**domain.predicates, EQUALITY: EQUALITY_PARAMETERS}
         _check_kept("goal", tested, signatures, vocabulary)
-    return Problem(base.name, domain, declared, atoms, values, condition)
+    return replace(
+        base,
+        objects=declared,
+        init=atoms,
+        init_choices=choices,
+        function_values=values,
+        goal=condition,
+    )
 
 
 def read_atoms(problem: Problem, texts: Iterable[str]) -> list[Atom]:

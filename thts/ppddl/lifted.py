@@ -7,9 +7,11 @@ form, and no quantifier rebinds a variable of an enclosing scope.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
+
+from thts.ppddl.source import Place
 
 ROOT_TYPE = "object"
 EQUALITY = "="
@@ -64,14 +66,21 @@ Condition = Literal | And | Or | Forall | Exists
 
 
 @dataclass(frozen=True)
+class Arithmetic:
+    symbol: str  # "+", "-", "*" or "/"
+    operands: tuple[Amount, ...]
+
+
+Amount = Fraction | Atom | Arithmetic  # the atom is a static function
+
+
+@dataclass(frozen=True)
 class Cost:
-    """Charges `factor`, times the value of a static function if there is one.
+    """A negative amount is a reward."""
 
-    A negative factor is a reward.
-    """
-
-    factor: Fraction
-    function: Atom | None = None
+    amount: Amount
+    account: str  # "reward" or "total-cost"
+    place: Place | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -95,7 +104,8 @@ class ForEach:
 class Choice:
     """At most one branch happens. Probability left over means no change."""
 
-    branches: tuple[tuple[Fraction, Effect], ...]
+    branches: tuple[tuple[Amount, Effect], ...]
+    place: Place | None = field(default=None, compare=False, repr=False)
 
 
 Effect = Literal | Cost | Together | When | ForEach | Choice
@@ -127,3 +137,6 @@ class Problem:
     init: tuple[Atom, ...]  # without repeats, in the order written
     function_values: Mapping[Atom, Fraction]
     goal: Condition | None
+    init_choices: tuple[Choice, ...] = ()  # independent draws, which add atoms to `init`
+    goal_reward: Fraction = Fraction(0)
+    metric: str | None = None  # the quantity that it names

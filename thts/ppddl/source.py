@@ -6,6 +6,7 @@ import os
 import re
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from thts.errors import InputError, suggestion
 
@@ -76,6 +77,16 @@ class Source:
             len(lines_so_far[-1]) + 1,
             lines_so_far[-1] + rest_of_line,
         )
+
+
+class Place(NamedTuple):
+    """Where something is written, for mistakes that show only once it is ground."""
+
+    source: Source
+    token_number: int
+
+    def error(self, message: str) -> PPDDLError:
+        return self.source.error(self.token_number, message)
 
 
 def open_source(path: str | os.PathLike[str]) -> Source:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from thts.errors import suggestion
-from thts.ppddl.source import PPDDLError, Source
+from thts.ppddl.source import Place, PPDDLError, Source
 
 MAX_NESTING = 100
 
@@ -32,8 +32,7 @@ _UNSUPPORTED = {
         "Processes and events": ":process :event",
         "Observations": ":observe :observation :observations",
         "Constraints and preferences": ":constraints preference",
-        "Numeric state variables": "assign scale-up scale-down < <= > >=",
-        "Arithmetic expressions": "+ - * /",
+        "Numeric state variables": "assign scale-up scale-down < <= > >= + - * /",
         "Imprecise probabilities": "imprecise",
         "Non-deterministic choices": "oneof unknown",
     }.items()
@@ -53,10 +52,14 @@ class Group(list["Group | str"]):
         """The first word, or nothing if the group does not start with one."""
         return self[0] if self and isinstance(self[0], str) else ""
 
+    @property
+    def place(self) -> Place:
+        return Place(self.source, self.opening)
+
     def error(self, message: str, index: int | None = None) -> PPDDLError:
         """An error at an item, at ")" if the index is past the last, or without one at "("."""
         if index is None:
-            return self.source.error(self.opening, message)
+            return self.place.error(message)
         tokens = self.source.tokens()
         depth = items = 0
         for number in range(self.opening + 1, len(tokens)):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from thts.ppddl.lifted import (
     And,
+    Atom,
     Choice,
     Condition,
     Cost,
@@ -12,6 +13,7 @@ from thts.ppddl.lifted import (
     ForEach,
     Literal,
     Or,
+    Problem,
     Together,
     When,
 )
@@ -43,11 +45,18 @@ def changes(effect: Effect) -> list[Literal]:
     return [part for part in subeffects(effect) if isinstance(part, Literal)]
 
 
-def fluent_predicates(domain: Domain) -> set[str]:
-    return {change.atom.name for schema in domain.schemas for change in changes(schema.effect)}
+def uncertain_atoms(problem: Problem) -> list[Atom]:
+    """Those that some initial states may have and others lack."""
+    return [change.atom for change in changes(Together(problem.init_choices))]
 
 
-def declares_costs(domain: Domain) -> bool:
-    return any(
-        isinstance(part, Cost) for schema in domain.schemas for part in subeffects(schema.effect)
-    )
+def fluent_predicates(problem: Problem) -> set[str]:
+    """Those that can differ from one state to another."""
+    changed = [part.atom for schema in problem.domain.schemas for part in changes(schema.effect)]
+    return {atom.name for atom in changed + uncertain_atoms(problem)}
+
+
+def accounts_of(domain: Domain) -> set[str]:
+    """Which of reward and total-cost the actions change."""
+    effects = Together(tuple(schema.effect for schema in domain.schemas))
+    return {part.account for part in subeffects(effects) if isinstance(part, Cost)}
