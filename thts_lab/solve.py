@@ -20,10 +20,7 @@ def run_solve(source: Source, overrides: dict[str, Any], out: Path | None, as_js
         check_output(out, source.specs)
         if out.suffix.lower() not in _FORMATS:
             raise InputError(f"--out must end in {' or '.join(_FORMATS)}, not as {out.name} does.")
-    task, *others = source.tasks()
-    if others:
-        raise InputError("thts solve takes one problem at a time.")
-    solution = thts.solve(task, **overrides)
+    solution = thts.solve(source.task("solve"), **overrides)
     if out:
         text = _FORMATS[out.suffix.lower()](solution)
         with uninterrupted():
@@ -42,6 +39,8 @@ def _describe(solution: thts.Solution) -> str:
         if solution.optimal
         else f"not proved: the {solution.stopped_by} ran out",
     }
+    if (starts := len(solution.task.initial_states())) > 1:
+        lines["Initial states"] = f"{starts:,}; the figures are expectations over them"
     if not solution.optimal:
         if solution.goal_probability == 0:
             lines["Value"] = lines["Goal probability"] = "unknown: no policy was found yet"

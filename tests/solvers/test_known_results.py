@@ -33,6 +33,13 @@ def test_neither_a_free_cycle_nor_a_dear_crossing_stops_the_solver():
     assert (solution.value, solution.goal_probability, solution.optimal) == approx((1400, 1, True))
 
 
+def test_the_planner_leaves_the_free_cycle_in_every_round():
+    task = thts.load(FIXTURES / "free-cycle.pddl")
+    rounds = [thts.play(thts.Planner(task, trials=100, seed=n), seed=n) for n in range(100)]
+    assert all(result.goal for result in rounds)
+    assert sum(result.cost for result in rounds) / 100 == approx(1400, rel=0.2)
+
+
 def test_every_reference_value_is_proved(benchmarks):
     with (benchmarks / "reference.csv").open() as table:
         rows = list(csv.DictReader(table))

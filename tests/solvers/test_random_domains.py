@@ -1,6 +1,7 @@
 import json
 from functools import cache
 
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -69,10 +70,10 @@ def test_bounds_after_a_few_trials_contain_the_true_values(seed):
         assert low - 1e-5 <= capped <= high + 1e-5
 
 
-def followed(world, nodes):
+def followed(world, nodes, starts):
     """The chain that an exported policy makes, using the interpreter's dynamics alone."""
     fluents = {atom for node in nodes for atom in node["atoms"]}
-    order, moves = [(world.initial, 0)], {}
+    order, moves = list(starts), {}
     for state, index in order:
         node = nodes[index]
         assert set(node["atoms"]) <= state
@@ -97,7 +98,7 @@ def test_following_the_exported_policy_gives_the_reported_value(seed):
     task, world, _ = solved(seed)
     for budget in ({"trials": 2}, ENOUGH):
         exported = json.loads(thts.solve(task, forgetting="never", **budget).to_json())
-        chain = followed(world, exported["states"])
+        chain = followed(world, exported["states"], [(world.initial, 0)])
         actual = chain.lexicographic()[0][world.initial, 0]
         if exported["optimal"]:
             reported = exported["goal_probability"], exported["value"], exported["steps"]
@@ -118,6 +119,37 @@ def test_following_the_solutions_actions_gives_the_reported_value(seed):
     actual = Table(table.states, chosen, world.is_goal).lexicographic()[0]
     for state, best in table.lexicographic()[0].items():
         assert tuple(actual[state]) == close(tuple(best))
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_an_uncertain_start_is_solved_in_expectation_and_the_policy_covers_it(seed):
+    text, world = random_case(seed, uncertain=True)
+    task, table, starts = thts.loads(text), table_of(world), world.starts()
+
+    def expected(values):
+        return sum(float(p) * np.array(values[state]) for state, p in starts.items()).tolist()
+
+    best = expected(table.lexicographic()[0])
+    for forgetting in ("always", "never"):
+        settings = {"forgetting": forgetting, "heuristic": HEURISTICS[seed % len(HEURISTICS)]}
+        capped = thts.solve(task, dead_end_penalty=12, **ENOUGH, **settings)
+        assert capped.value == close(expected(table.with_penalty(12)[0]))
+        solution = thts.solve(task, **ENOUGH, **settings)
+        assert solution.optimal
+        assert [solution.goal_probability, solution.value, solution.steps] == close(best)
+
+    exported = json.loads(solution.to_json())
+    roots = {
+        frozenset(task.atoms(state)): start["to"]
+        for (_, state), start in zip(task.initial_states(), exported["starts"], strict=True)
+    }
+    actual = followed(world, exported["states"], roots.items()).lexicographic()[0]
+    assert expected({state: actual[state, root] for state, root in roots.items()}) == close(best)
+
+    hasty = thts.solve(task, trials=2)
+    assert hasty.counts["trials"] <= 2
+    assert hasty.goal_probability_bounds[0] - 1e-7 <= best[0]
+    assert best[0] <= hasty.goal_probability_bounds[1] + 1e-7
 
 
 def test_an_exact_tie_with_giving_up_is_settled():

@@ -2,72 +2,114 @@
 
 import math
 from functools import cached_property
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
 from thts.errors import InputError
 from thts.heuristics import HEURISTICS
 from thts.model.task import Action, State, Task
 from thts.search.context import OUT_OF_MEMORY
+from thts.search.decision import Decision
 from thts.search.planner import Planner
 from thts.search.settings import LARGEST_COUNT
 from thts.search.states import NONE
 from thts.search.sweep import RESTING
 from thts.search.values import CERTAIN, UNBOUNDED, score
-from thts.solvers.export import PolicyNode, as_dot, as_json, policy_graph
+from thts.solvers.export import Policy, PolicyNode, Start, as_dot, as_json
 
 
 class _Prover(Planner):
     _searches_on_when_full = False  # a proof needs the whole graph
-    root = NONE  # the initial state's node, once its search is over
+    _unread: Decision | None = None  # for a start whose policy is still only in the graph
+    _unread_root = NONE
 
     @cached_property
-    def policy(self) -> list[PolicyNode]:
-        return policy_graph(self.task, self.search.graph, self.root)
+    def _policy(self) -> Policy:
+        return Policy(self.task)
+
+    def solve_start(self, state: State, seconds: float | None, trials: int | None) -> Decision:
+        self.policy()
+        self._unread = self.decide(state, seconds=seconds, trials=trials)
+        self._unread_root = self.search.root
+        return self._unread
+
+    def policy(self) -> Policy:
+        """It is read out only when asked for, or when a later question could spoil the graph."""
+        if self._unread:
+            self._policy.add_start(self.search.graph, self._unread_root, self._unread.optimal)
+            self._unread = None
+        return self._policy
 
     def _reclaim(self, deadline: float) -> None:
-        if self.root != NONE:
-            _ = self.policy  # read out before a later question drops the graph
+        self.policy()
         super()._reclaim(deadline)
 
 
+class _Answer(NamedTuple):
+    """What is known of one start."""
+
+    value: float
+    goal_probability: float
+    steps: float
+    lowest_value: float
+    highest_value: float
+    highest_goal_probability: float
+
+
+def _answer(prover: _Prover, decision: Decision) -> _Answer:
+    search, penalty = prover.search, prover.settings.dead_end_penalty
+    held = search.graph.pessimistic[search.root].value
+    value, goal_probability = score(held, penalty or 0.0), min(1.0, held.goal_probability)
+    resting = search.sweep.phase == RESTING
+    hoped = search.graph.optimistic[search.root].value if resting else search.sweep.root_before
+    steering = search.recipe.penalty if resting else search.sweep.penalty_before
+    certain = goal_probability >= CERTAIN
+    if decision.optimal:
+        bounds = value, value
+    elif penalty or (certain and steering < UNBOUNDED):
+        bounds = min(score(hoped, steering), value), value
+    else:  # nothing is known of the cost until the goal probability is
+        bounds = 0.0, value if certain else math.inf
+    # Only the unbounded penalty makes the search look for the highest goal probability.
+    highest = hoped.goal_probability if steering == UNBOUNDED else 1.0
+    proved = decision.optimal and not penalty
+    highest = goal_probability if proved else max(highest, goal_probability)
+    return _Answer(value, goal_probability, held.steps, *bounds, highest)
+
+
 class Solution:
-    """The best policy found. `value` and `goal_probability` are what following it gives."""
+    """The best policy found. `value` and `goal_probability` are what following it gives.
+
+    Where the start is uncertain, every figure is an expectation over the starts.
+    """
 
     def __init__(self, prover: _Prover) -> None:
         self.task = prover.task
         self.settings = prover.settings
         self._prover = prover
-        decision = prover.decide(self.task.initial_state)
-        search, penalty = prover.search, self.settings.dead_end_penalty
-        prover.root = search.root
-        held = search.graph.pessimistic[search.root].value
-        self.optimal = decision.optimal
-        self.stopped_by = (
-            None if self.optimal else "memory" if prover.status == OUT_OF_MEMORY else "budget"
-        )
-        self.seconds = decision.seconds
+        self._shares = [probability for probability, _ in self.task.initial_states()]
+        self.seconds = 0.0
+        self.stopped_by: str | None = None
+        answers = [self._solve_from(state) for _, state in self.task.initial_states()]
+        self.optimal = self.stopped_by is None
         self.counts = prover.counts
-        self.value = score(held, penalty or 0.0)
-        self.goal_probability = min(1.0, held.goal_probability)
-        self.steps = held.steps
+        mean = _Answer(*(fmean(column, self._shares) for column in zip(*answers, strict=True)))
+        self.value, self.goal_probability, self.steps = mean[:3]
+        self.value_bounds = mean.lowest_value, mean.highest_value
+        self.goal_probability_bounds = mean.goal_probability, mean.highest_goal_probability
 
-        resting = search.sweep.phase == RESTING
-        hoped = search.graph.optimistic[search.root].value if resting else search.sweep.root_before
-        steering = search.recipe.penalty if resting else search.sweep.penalty_before
-        certain = self.goal_probability >= CERTAIN
-        if self.optimal:
-            self.value_bounds = self.value, self.value
-        elif penalty or (certain and steering < UNBOUNDED):
-            self.value_bounds = min(score(hoped, steering), self.value), self.value
-        else:  # nothing is known of the cost until the goal probability is
-            self.value_bounds = 0.0, self.value if certain else math.inf
-        # Only the unbounded penalty makes the search look for the highest goal probability.
-        highest = hoped.goal_probability if steering == UNBOUNDED else 1.0
-        proved = self.optimal and not penalty
-        self.goal_probability_bounds = (
-            self.goal_probability,
-            self.goal_probability if proved else max(highest, self.goal_probability),
+    def _solve_from(self, state: State) -> _Answer:
+        """The starts share one budget, and the likelier ones come first."""
+        prover, seconds, trials = self._prover, self.settings.seconds, self.settings.trials
+        decision = prover.solve_start(
+            state,
+            None if seconds is None else max(0.0, seconds - self.seconds),
+            None if trials is None else max(0, trials - prover.search.counts.trials),
         )
+        self.seconds += decision.seconds
+        if not decision.optimal and self.stopped_by is None:
+            self.stopped_by = "memory" if prover.status == OUT_OF_MEMORY else "budget"
+        return _answer(prover, decision)
 
     def __repr__(self) -> str:
         return (
@@ -83,8 +125,12 @@ class Solution:
         return self._prover.decide(state).action
 
     def policy(self) -> list[PolicyNode]:
-        """The states that the policy can reach, the initial one first."""
-        return self._prover.policy
+        """The states that the policy can reach, `task.initial_state` first."""
+        return self._prover.policy().nodes
+
+    def starts(self) -> list[Start]:
+        """Where in `policy()` each of `task.initial_states()` is."""
+        return list(map(Start, self._shares, self._prover.policy().roots))
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -100,11 +146,11 @@ class Solution:
         }
 
     def to_json(self) -> str:
-        return as_json(self.summary(), self.policy())
+        return as_json(self.summary(), self.starts(), self.policy())
 
     def to_dot(self) -> str:
         """A Graphviz graph."""
-        return as_dot(self.policy())
+        return as_dot(self.starts(), self.policy())
 
 
 def solve(

@@ -17,6 +17,11 @@ class Transition(NamedTuple):
     to: int  # a position in the list of nodes
 
 
+class Start(NamedTuple):
+    probability: float
+    to: int
+
+
 class PolicyNode(NamedTuple):
     atoms: list[str]  # the true ones, but for those that are static or that nothing can read
     kind: Literal["action", "goal", "dead end", "given up", "unexplored"]
@@ -26,42 +31,61 @@ class PolicyNode(NamedTuple):
     transitions: list[Transition]
 
 
-def policy_graph(task: Task, graph: Graph, root: int) -> list[PolicyNode]:
-    words = graph.states.words.reshape(-1, graph.states.word_count)
-    order, position, policy = [root], {root: 0}, []
-    for index in order:
+class Policy:
+    """Gathered one start at a time, since a search may drop its graph between two of them."""
+
+    def __init__(self, task: Task) -> None:
+        self.nodes: list[PolicyNode] = []
+        self.roots: list[int] = []  # [start] a position in `nodes`
+        self._task = task
+        self._proved: dict[bytes, int] = {}  # key -> position, for later starts to join
+
+    def add_start(self, graph: Graph, root: int, optimal: bool) -> None:
+        words = graph.states.words.reshape(-1, graph.states.word_count)
+        first = len(self.nodes)
+        order: list[int] = []
+        positions: dict[int, int] = {}
+
+        def key(index: int) -> bytes:
+            return words[graph.states.rows[graph.nodes[index].state].key].tobytes()
+
+        def position(index: int) -> int:
+            if optimal and key(index) in self._proved:
+                return self._proved[key(index)]
+            if index not in positions:
+                positions[index] = first + len(order)
+                order.append(index)
+            return positions[index]
+
+        self.roots.append(position(root))
+        for index in order:
+            edge = graph.edges[graph.pessimistic[index].edge]
+            outcomes = map(graph.outcomes.__getitem__, range(edge.first_outcome, edge.outcome_end))
+            steps = [Transition(o.probability, o.cost, position(o.node)) for o in outcomes]
+            self.nodes.append(self._node(graph, index, key(index), steps))
+        if optimal:
+            self._proved.update((key(index), at) for index, at in positions.items())
+
+    def _node(self, graph: Graph, index: int, key: bytes, steps: list[Transition]) -> PolicyNode:
         node, held = graph.nodes[index], graph.pessimistic[index]
-        row, edge = graph.states.rows[node.state], graph.edges[held.edge]
-        transitions = []
-        for outcome in map(graph.outcomes.__getitem__, range(edge.first_outcome, edge.outcome_end)):
-            if outcome.node not in position:
-                position[outcome.node] = len(order)
-                order.append(outcome.node)
-            transitions.append(
-                Transition(outcome.probability, outcome.cost, position[outcome.node])
-            )
-        atoms = task.atoms(State(task, words[row.key].tobytes()), static=False)
+        row = graph.states.rows[node.state]
+        atoms = self._task.atoms(State(self._task, key), static=False)
         values = held.value.goal_probability, held.value.cost
         if held.edge != NONE:
-            action = str(task.action_at(edge.action))
-            policy.append(PolicyNode(atoms, "action", action, *values, transitions))
-        elif row.is_goal or row.heuristic == math.inf:
-            policy.append(
-                PolicyNode(atoms, "goal" if row.is_goal else "dead end", None, *values, [])
-            )
-        else:
-            policy.append(
-                PolicyNode(atoms, "given up" if node.solved else "unexplored", None, *values, [])
-            )
-    return policy
+            action = str(self._task.action_at(graph.edges[held.edge].action))
+            return PolicyNode(atoms, "action", action, *values, steps)
+        if row.is_goal or row.heuristic == math.inf:
+            return PolicyNode(atoms, "goal" if row.is_goal else "dead end", None, *values, [])
+        return PolicyNode(atoms, "given up" if node.solved else "unexplored", None, *values, [])
 
 
-def as_json(summary: dict[str, Any], policy: list[PolicyNode]) -> str:
+def as_json(summary: dict[str, Any], starts: list[Start], policy: list[PolicyNode]) -> str:
     states = [
         node._asdict() | {"transitions": [step._asdict() for step in node.transitions]}
         for node in policy
     ]
-    return json.dumps({"format_version": EXPORT_VERSION, **summary, "states": states}, indent=1)
+    graph = {"starts": [start._asdict() for start in starts], "states": states}
+    return json.dumps({"format_version": EXPORT_VERSION, **summary, **graph}, indent=1)
 
 
 def _quoted(*lines: str) -> str:
@@ -71,13 +95,18 @@ def _quoted(*lines: str) -> str:
     return '"' + "\\n".join(escaped) + '"'
 
 
-def as_dot(policy: list[PolicyNode]) -> str:
+def _arrow(origin: int | str, step: Start | Transition) -> str:
+    return f'  {origin} -> {step.to} [label="{step.probability:.4g}"];'
+
+
+def as_dot(starts: list[Start], policy: list[PolicyNode]) -> str:
     lines = ["digraph policy {", "  node [shape=box];"]
+    if len(starts) > 1:
+        lines.append("  start [shape=point];")
+        lines += [_arrow("start", start) for start in starts]
     for index, node in enumerate(policy):
         label = _quoted(node.action or node.kind, f"goal probability {node.goal_probability:.4g}")
         shape = "" if node.action else ", shape=ellipse"
         lines.append(f"  {index} [label={label}, tooltip={_quoted(*node.atoms)}{shape}];")
-        lines += [
-            f'  {index} -> {step.to} [label="{step.probability:.4g}"];' for step in node.transitions
-        ]
+        lines += [_arrow(index, step) for step in node.transitions]
     return "\n".join([*lines, "}", ""])
