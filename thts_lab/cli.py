@@ -105,6 +105,25 @@ def solve(
 
 
 @app.command()
+def inspect(
+    problem: Problem,
+    action: Annotated[
+        str | None,
+        Option(metavar='"(NAME ARGS)"', help="Show this ground action's contexts and outcomes."),
+    ] = None,
+    json: Json = False,
+    names: Names = None,
+    problem_seed: ProblemSeed = 0,
+    unit_costs: UnitCosts = False,
+    size_limit: SizeLimit = None,
+) -> None:
+    """Show a problem's sizes, objective and dead-end hints, or one of its actions."""
+    from thts_lab.inspection import run_inspect
+
+    run_inspect(Source(problem, names or [], problem_seed, unit_costs, size_limit), action, json)
+
+
+@app.command()
 def train(
     out: Annotated[Path, Option(help="The checkpoint to write.")],
     problems: Annotated[
