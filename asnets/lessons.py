@@ -81,7 +81,7 @@ class Tutorial:
 
     def _play_with_network(self, policy: Policy, rng: random.Random) -> None:
         """The teacher goes on from every state."""
-        state, visited = self.task.initial_state, set[State]()
+        state, visited = self.task.sample_initial(rng), set[State]()
         while state not in visited and len(visited) < _STEP_LIMIT and self.teacher.answer(state):
             visited.add(state)
             onward = state
@@ -95,7 +95,7 @@ class Tutorial:
 
     def _play_with_teacher(self, rng: random.Random) -> None:
         """Each answer is dear, so there is one walk. Its end informs the answers before it."""
-        state, path = self.task.initial_state, list[State]()
+        state, path = self.task.sample_initial(rng), list[State]()
         while len(path) < _GUIDED_STEP_LIMIT and (answer := self.teacher.answer(state)):
             path.append(state)
             slips = rng.random() < _SLIP

@@ -51,7 +51,7 @@ def train(
     start = _start(tests[0], resume, settings, rng)
     for task in tests + ([] if isinstance(source, Generator) else source):
         check_domain(start.architecture, task)
-        if getattr(task, "discounted", 0):
+        if task.discounted:
             raise InputError(
                 f'"{task.name}" is a reward problem, and training needs a goal problem.'
             )

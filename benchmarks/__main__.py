@@ -9,6 +9,7 @@ GROUPS = [
     "published",
     "throughput",
     "startup",
+    "loading",
     "coverage",
     "limits",
     "solver",

@@ -125,16 +125,20 @@ def inspect(
 
 @app.command()
 def train(
-    out: Annotated[Path, Option(help="The checkpoint to write.")],
+    out: Annotated[Path, Option(help="The checkpoint to write. Its log gets .csv added.")],
     problems: Annotated[
         list[str] | None,
         Argument(metavar="PROBLEMS", help="PPDDL files, or bundled ones such as cosanostra:1-5."),
     ] = None,
     seed: Annotated[int | None, Option(min=0, help="[default: 0]")] = None,
     config: Annotated[Path | None, Option(help="A TOML file of settings; flags win.")] = None,
-    instances: Annotated[
-        int | None, Option(min=1, help="Generated problems of each size.  [default: 1]")
+    seconds: Annotated[float | None, Option(help="Train for this long at most.")] = None,
+    resume: Annotated[Path | None, Option(help="Go on from this checkpoint.")] = None,
+    validation: Annotated[
+        list[str] | None,
+        Option(metavar="PROBLEM", help="What chooses the checkpoint; may be repeated."),
     ] = None,
+    plot: Annotated[Path | None, Option(help="Draw the curves: a .png, .svg or .pdf.")] = None,
     device: Annotated[str | None, Option(help="The torch device.  [default: cpu]")] = None,
     overrides: Overrides = None,
     names: Names = None,
@@ -147,11 +151,12 @@ def train(
         "problems": problems or None,
         "names": names or None,
         "seed": seed,
-        "instances": instances,
+        "seconds": seconds,
+        "validation": validation or None,
         "device": device,
         "unit_costs": unit_costs or None,
     }
-    run_train(config, assignments(overrides, flags), out)
+    run_train(config, assignments(overrides, flags), out, resume, plot)
 
 
 @app.command()

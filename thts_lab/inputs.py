@@ -23,6 +23,15 @@ class Source:
     size_limit: int | None = None
     instances: int = 1
 
+    def bundled(self) -> list[str]:
+        """All the specs, or none if they are files."""
+        import envs
+
+        found = [spec for spec in self.specs if envs.is_bundled(spec) and not Path(spec).is_file()]
+        if 0 < len(found) < len(self.specs):
+            raise InputError("Give either PPDDL files or bundled problems, not both.")
+        return found
+
     def task(self, command: str) -> thts.Task:
         task, *others = self.tasks()
         if others:
@@ -35,12 +44,7 @@ class Source:
         from thts.model.limits import SIZE_LIMIT
         from thts.ppddl import read_files, read_text
 
-        bundled = [
-            spec for spec in self.specs if envs.is_bundled(spec) and not Path(spec).is_file()
-        ]
-        if 0 < len(bundled) < len(self.specs):
-            raise InputError("Give either PPDDL files or bundled problems, not both.")
-        if bundled:
+        if bundled := self.bundled():
             # Generators that ignore the seed repeat themselves.
             texts = dict.fromkeys(
                 (envs.domain_text(name), envs.problem_text(name, size, self.seed + instance))
@@ -77,9 +81,12 @@ def check_output(out: Path, inputs: Iterable[str | Path]) -> None:
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """For writing a result: Ctrl-C there would leave a draft behind."""
-    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """For writing a result: Ctrl-C there would leave a draft behind, so it waits."""
+    caught = []
+    previous = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
     try:
         yield
     finally:
         signal.signal(signal.SIGINT, previous)
+        if caught:
+            signal.raise_signal(signal.SIGINT)
