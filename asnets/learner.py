@@ -35,7 +35,7 @@ class Learner:
 
     def run_epoch(
         self, course: Sequence[Lessons], rng: random.Random, is_out_of_time: Callable[[], bool]
-    ) -> list[float]:
+    ) -> tuple[float, float]:
         """Gives the mean losses of the policy and of the value head."""
         settings, module = self._settings, self._module
         sizes = [len(lessons.examples) for lessons in course]
@@ -50,7 +50,8 @@ class Learner:
             self._optimiser.step()
             self._average.update_parameters(module)
             history.append(losses.detach())
-        return torch.stack(history).mean(0).tolist()
+        policy_loss, value_loss = torch.stack(history).mean(0).tolist()
+        return policy_loss, value_loss
 
 
 def _follow_recent_steps(

@@ -99,7 +99,7 @@ def train(
     return best
 
 
-def _tasks(given: object, purpose: str) -> list[Task]:
+def _tasks(given: Any, purpose: str) -> list[Task]:
     tasks = list(given) if isinstance(given, Iterable) else [given]
     if not tasks or not all(isinstance(task, Task) for task in tasks):
         raise InputError(f"{purpose} needs one or more tasks, such as those from thts.load.")

@@ -33,7 +33,9 @@ class Walker:
         codes = encode_all(self.coder, packed([successor.state for successor in successors]))
         weights = [
             successor.probability * bool(has_plan or self.task.is_goal(successor.state))
-            for successor, has_plan in zip(successors, (codes & NEEDED).any(1), strict=True)
+            for successor, has_plan in zip(
+                successors, np.count_nonzero(codes & NEEDED, axis=1), strict=True
+            )
         ]
         (drawn,) = rng.choices(successors, weights if any(weights) else None)
         return drawn.state, drawn.cost, sum(weights)

@@ -10,14 +10,17 @@ from thts.model.task import State
 from thts.search.decision import Decision
 from thts.search.planner import Planner
 
-STEP_LIMIT = 10_000
+STEP_LIMIT, DISCOUNTED_STEP_LIMIT = 10_000, 1000
+
+Ending = Literal["goal", "dead end", "step limit"]
 
 
 class Round(NamedTuple):
-    ending: Literal["goal", "dead end", "step limit"]
+    ending: Ending
     cost: float
     steps: int
     seconds: float  # spent deciding
+    reward: float | None = None  # discounted, with the goal's; only for a reward problem
 
     @property
     def goal(self) -> bool:
@@ -28,26 +31,33 @@ def play(
     planner: Planner,
     *,
     seed: int | None = None,
-    step_limit: int = STEP_LIMIT,
+    step_limit: int | None = None,
     on_decision: Callable[[State, Decision], object] | None = None,
 ) -> Round:
     """One round from a start drawn by the task. `seed` is the environment's, not the planner's."""
     if not isinstance(planner, Planner):
         raise InputError(f"Expected a thts.Planner, not {type(planner).__name__}.")
+    if step_limit is None:
+        step_limit = DISCOUNTED_STEP_LIMIT if planner.task.discounted else STEP_LIMIT
     if not isinstance(step_limit, Real) or step_limit < 0:
         raise InputError(f"The step limit must be a number, 0 or more, not {step_limit!r}.")
     task, rng = planner.task, random.Random(checked_seed(seed))
     state, cost, steps, seconds = task.sample_initial(rng), 0.0, 0, 0.0
+    discount, reward = planner.settings.discount or 1.0, 0.0
+    ending: Ending = "goal"
     while not task.is_goal(state):
         if steps >= step_limit:
-            return Round("step limit", cost, steps, seconds)
+            ending = "step limit"
+            break
         decision = planner.decide(state)
         seconds += decision.seconds
         if on_decision:
             on_decision(state, decision)
         if decision.dead_end or decision.action is None:
-            return Round("dead end", cost, steps, seconds)
+            ending = "dead end"
+            break
         state, step_cost = task.sample(state, decision.action, rng)
+        reward += discount**steps * (task.goal_reward * task.is_goal(state) - step_cost)
         cost += step_cost
         steps += 1
-    return Round("goal", cost, steps, seconds)
+    return Round(ending, cost, steps, seconds, reward if task.discounted else None)

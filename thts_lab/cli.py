@@ -48,7 +48,9 @@ def plan(
     seconds: Annotated[float | None, Option(help="Time for each decision.")] = None,
     trials: Annotated[int | None, Option(help="Trials for each decision.")] = None,
     rounds: Annotated[int, Option(min=1, help="Each has a new planner.")] = 1,
-    step_limit: Annotated[int, Option(min=0, help="Steps after which a round ends.")] = 10_000,
+    step_limit: Annotated[
+        int | None, Option(min=0, help="[default: 10,000, or 1,000 for a reward problem]")
+    ] = None,
     seed: Annotated[int, Option(min=0, help="For the planner and for the outcomes.")] = 0,
     dead_end_penalty: Penalty = None,
     device: Device = None,

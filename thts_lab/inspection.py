@@ -43,7 +43,7 @@ def _report(task: thts.Task) -> dict[str, Any]:
         },
         "initial_states": starts,
         "applicable_at_start": len(task.applicable(task.initial_state)),
-        "objective": "discounted reward" if task.discounted else resolve("auto", {}).objective,
+        "objective": resolve("auto", {}, task.discounted).objective,
         "discounted": task.discounted,
         "has_goal": task.has_goal,
         "goal_reward": task.goal_reward,

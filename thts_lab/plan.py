@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 import asnets
 import thts
+from thts.errors import InputError
 from thts.search.settings import resolve
 from thts_lab.inputs import Source
 from thts_lab.summary import describe, summarise
@@ -32,13 +33,17 @@ def run_plan(
     algorithm: str,
     overrides: dict[str, Any],
     rounds: int,
-    step_limit: int,
+    step_limit: int | None,
     seed: int,
     display: Display,
 ) -> None:
-    settings = resolve(overrides.pop("algorithm", algorithm), overrides)
+    algorithm = overrides.pop("algorithm", algorithm)
+    resolve(algorithm, overrides)  # a slip is refused before a large problem is loaded
     prior = asnets.load(policy) if policy else None
     tasks = source.tasks()
+    if len({task.discounted for task in tasks}) > 1:
+        raise InputError("Some of these are reward problems and some are not. Play them apart.")
+    settings = resolve(algorithm, overrides, tasks[0].discounted)
     if display.settings:
         for key, value in settings.model_dump(exclude_none=True).items():
             display.show(f"{key} = {json.dumps(value)}")
@@ -65,7 +70,7 @@ def _play_rounds(
     prior: "asnets.Prior | None",
     settings: thts.Settings,
     rounds: int,
-    step_limit: int,
+    step_limit: int | None,
     seed: int,
     display: Display,
 ) -> list[thts.Round]:
@@ -118,10 +123,11 @@ def _trace(title: str, decision: thts.Decision, settings: thts.Settings) -> str:
     from rich.table import Column, Table
 
     searches, holds = settings.recommendation != "prior", settings.backup == "bellman"
+    for_goal = settings.discount is None
     columns = [
-        ("Q", "{0.q:.2f}", searches),
-        ("goal hoped", "{0.goal_probability:.3f}", searches),
-        ("goal held", "{0.guaranteed_goal_probability:.3f}", holds),
+        ("Q" if for_goal else "Q (reward)", "{0.q:.2f}", searches),
+        ("goal hoped", "{0.goal_probability:.3f}", searches and for_goal),
+        ("goal held", "{0.guaranteed_goal_probability:.3f}", holds and for_goal),
         ("visits", "{0.visits}", searches),
         ("prior", "{0.prior:.3f}", any(option.prior for option in decision.options)),
     ]

@@ -41,13 +41,18 @@ def _describe(solution: thts.Solution) -> str:
     }
     if (starts := len(solution.task.initial_states())) > 1:
         lines["Initial states"] = f"{starts:,}; the figures are expectations over them"
-    if not solution.optimal:
+    if solution.task.discounted:
+        if not solution.optimal:
+            lines["Optimal value"] = "between {:.8g} and {:.8g}".format(*solution.value_bounds)
+    elif not solution.optimal:
         if solution.goal_probability == 0:
             lines["Value"] = lines["Goal probability"] = "unknown: no policy was found yet"
         lines["Optimal value"] = "between {:.8g} and {:.8g}".format(*solution.value_bounds)
         highest = "between {:.8g} and {:.8g}".format(*solution.goal_probability_bounds)
         lines["Highest goal probability"] = highest
-    if solution.goal_probability_bounds[1] == 0:
+    if not solution.task.has_goal:
+        del lines["Goal probability"]
+    elif solution.goal_probability_bounds[1] == 0:
         lines["Goal probability"] = "0: there is no way to the goal"
     lines["Search"] = f"{solution.counts['expansions']:,} expansions in {solution.seconds:.3g} s"
     return aligned(lines)

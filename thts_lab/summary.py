@@ -1,7 +1,7 @@
 """Coverage, cost and time of some rounds, with 95% intervals."""
 
 from collections.abc import Sequence
-from statistics import NormalDist, fmean
+from statistics import NormalDist, fmean, stdev
 from typing import Any
 
 import thts
@@ -17,10 +17,22 @@ def wilson_interval(successes: int, count: int) -> tuple[float, float]:
     return low if successes else 0.0, high if successes < count else 1.0
 
 
+def _rewards(rewards: Sequence[float]) -> dict[str, Any]:
+    if not rewards:
+        return {}
+    mean, interval = fmean(rewards), None
+    if len(rewards) > 1:
+        from scipy.special import stdtrit  # slow to import
+
+        radius = float(stdtrit(len(rewards) - 1, 0.975)) * stdev(rewards) / len(rewards) ** 0.5
+        interval = mean - radius, mean + radius
+    return {"mean_reward": mean, "reward_interval": interval}
+
+
 def summarise(rounds: Sequence[thts.Round]) -> dict[str, Any]:
-    """As in the papers, means cover only the rounds that reach the goal."""
+    """As in the papers, means cover only the rounds that reach the goal. Reward covers all."""
     won = [result for result in rounds if result.goal]
-    return {
+    return _rewards([result.reward for result in rounds if result.reward is not None]) | {
         "rounds": len(rounds),
         "goals": len(won),
         "coverage": len(won) / len(rounds),
@@ -36,17 +48,21 @@ def summarise(rounds: Sequence[thts.Round]) -> dict[str, Any]:
 
 def describe(name: str, settings: thts.Settings, summary: dict[str, Any]) -> str:
     low, high = summary["coverage_interval"]
-    lines = {
-        "Problem": name,
-        "Algorithm": settings.algorithm,
-        "Objective": settings.objective,
-        "Coverage": f"{summary['goals']} of {summary['rounds']} rounds, "
-        f"{summary['coverage']:.0%} (95% interval {low:.0%} to {high:.0%})",
-    }
+    lines = {"Problem": name, "Algorithm": settings.algorithm, "Objective": settings.objective}
+    if "mean_reward" in summary:
+        lines["Mean reward"] = f"{summary['mean_reward']:.6g}"
+        if summary["reward_interval"]:
+            lines["Mean reward"] += " (95% interval {:.6g} to {:.6g})".format(
+                *summary["reward_interval"]
+            )
+    lines["Coverage"] = (
+        f"{summary['goals']} of {summary['rounds']} rounds, "
+        f"{summary['coverage']:.0%} (95% interval {low:.0%} to {high:.0%})"
+    )
     if summary["goals"]:
+        cost = "" if "mean_reward" in summary else f"cost {summary['mean_cost']:.6g}, "
         lines["Mean to goal"] = (
-            f"cost {summary['mean_cost']:.6g}, {summary['mean_steps']:.6g} steps, "
-            f"{summary['mean_seconds']:.3g} s"
+            f"{cost}{summary['mean_steps']:.6g} steps, {summary['mean_seconds']:.3g} s"
         )
     if summary["goals"] < summary["rounds"]:
         lines["Other rounds"] = (

@@ -42,7 +42,7 @@ def run_train(
         job = job.model_copy(
             update={key: _beside(config, getattr(job, key)) for key in from_config}
         )
-    inputs = [*job.problems, *job.validation, *filter(None, [config])]
+    inputs: list[str | Path] = [*job.problems, *job.validation, *filter(None, [config])]
     check_output(out, inputs)
     check_output(log_of(out), [*inputs, *filter(None, [resume])])
     if plot:

@@ -53,6 +53,15 @@ class Table:
         q = self._q(values, self._cost)
         return dict(zip(self.states, values, strict=True)), dict(zip(self.pairs, q, strict=True))
 
+    def discounted(self, discount, goal_reward):
+        """Each state's reward, and each action's. A state with no action earns nothing more."""
+        values, acts = np.zeros(len(self.states)), np.isin(range(len(self.states)), self._owner)
+        rewards = goal_reward * self.goal[self._following] - self._cost
+        for _ in range(int(-30 / np.log(discount))):
+            q, values = self._q(discount * values, rewards), np.where(acts, -np.inf, 0.0)
+            np.maximum.at(values, self._owner, q)
+        return dict(zip(self.states, values, strict=True)), dict(zip(self.pairs, q, strict=True))
+
     def lexicographic(self):
         """Each state's `Best`, and the pairs of a state and an action that attain it."""
         minus, safest = self._lowest(-1.0 * self.goal, 0, np.ones(len(self.pairs), bool))

@@ -75,6 +75,13 @@ def uniform(random: Random) -> float:
 
 
 @inline
+def uniform_at(seed: int, position: int) -> float:
+    """A number in [0, 1) that depends on these two alone."""
+    bits = scramble(scramble(np.uint64(seed) * _GOLDEN) + np.uint64(position) * _GOLDEN)
+    return np.int64(bits >> 11) * 2.0**-53
+
+
+@inline
 def below(random: Random, count: int) -> int:
     return int(uniform(random) * count)
 

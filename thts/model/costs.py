@@ -1,4 +1,4 @@
-"""Bounds on what actions cost, whatever the state."""
+"""Bounds on what actions cost and on their outcomes, whatever the state."""
 
 import numpy as np
 
@@ -39,6 +39,18 @@ def _most(operators: Operators, levels: list[Indices], amounts: Floats) -> float
         np.maximum.at(total, parents[branch], gain[branch])
         np.add.at(total, parents[~branch], gain[~branch])
     return float(total[levels[0]].max(initial=-np.inf))
+
+
+def log_of_most_outcomes(operators: Operators) -> float:
+    """No action has more scripts than e to this."""
+    logs = np.where(operators.kind == CHOICE, -np.inf, 0.0)
+    levels = _levels(operators)
+    for nodes in reversed(levels[1:]):
+        parents = operators.parent[nodes]
+        branch = operators.kind[parents] == CHOICE
+        np.logaddexp.at(logs, parents[branch], logs[nodes[branch]])
+        np.add.at(logs, parents[~branch], logs[nodes[~branch]])
+    return float(logs[levels[0]].max(initial=0.0))
 
 
 def charges(operators: Operators) -> Floats:

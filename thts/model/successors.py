@@ -6,7 +6,7 @@ Listing every outcome is running that walk once per script, like an odometer.
 import numpy as np
 
 from thts.compiled.kernels import inline, kernel
-from thts.compiled.machine import Random, copy_words, set_bit, uniform
+from thts.compiled.machine import Random, copy_words, set_bit, uniform, uniform_at
 from thts.compiled.memory import zeros
 from thts.compiled.records import Ints, Record, Words, record
 from thts.model.applicability import holds
@@ -27,10 +27,13 @@ class Step(Record):
     fired: Ints  # nodes
     branch: Ints  # [choice met] the position in `children` that was taken
     branch_end: Ints  # [choice met]
-    scripted: int  # how many of those the next walk must repeat; SAMPLE to draw them all
+    scripted: int  # how many of those the next walk must repeat; below 0 to draw them all
+    seed: int  # for SAMPLE_ALIKE
+    draws: Ints  # [literal + 1] the choices about each that this walk has drawn
 
 
 SAMPLE = -1
+SAMPLE_ALIKE = -2  # one seed gives choices about the same literal the same luck in every action
 
 
 def make_step(operators: Operators, random: Random) -> Step:
@@ -41,6 +44,7 @@ def make_step(operators: Operators, random: Random) -> Step:
         fired=zeros(size, np.int32),
         branch=zeros(size, np.int32),
         branch_end=zeros(size, np.int32),
+        draws=zeros(2 * operators.atom_count + 1, np.int32),
     )
 
 
@@ -58,8 +62,23 @@ def _can_act(operators: Operators, node: int, state: Words) -> bool:
 
 
 @inline
-def _draw_branch(operators: Operators, first: int, end: int, random: Random) -> int:
-    left = uniform(random) - operators.probability[operators.children[first]]
+def _luck_of(operators: Operators, choice: int, step: Step) -> float:
+    """A choice is about the first literal that it can change. No two in one walk share a number."""
+    node = choice
+    while operators.change_start[node] == operators.change_start[node + 1]:
+        if operators.child_start[node] == operators.child_start[node + 1]:
+            break
+        node = operators.children[operators.child_start[node]]
+    about = 0
+    if operators.change_start[node] < operators.change_start[node + 1]:
+        about = operators.changes[operators.change_start[node]] + 1
+    step.draws[about] += 1
+    return uniform_at(step.seed, (about << 32) + step.draws[about])
+
+
+@inline
+def _draw_branch(operators: Operators, first: int, end: int, luck: float) -> int:
+    left = luck - operators.probability[operators.children[first]]
     while left >= 0 and first + 1 < end:
         first += 1
         left -= operators.probability[operators.children[first]]
@@ -70,7 +89,7 @@ def _draw_branch(operators: Operators, first: int, end: int, random: Random) -> 
 def apply(operators: Operators, action: int, state: Words, step: Step) -> bool:
     """Computes one outcome, and tells whether another follows.
 
-    Set `step.scripted` to 0 before the first, or to SAMPLE for a random one.
+    Set `step.scripted` to 0 before the first, or to SAMPLE or SAMPLE_ALIKE for a random one.
     """
     fired, successor, children = step.fired, step.successor, operators.children
     copy_words(state, successor)
@@ -87,8 +106,10 @@ def apply(operators: Operators, action: int, state: Words, step: Step) -> bool:
             successor[literal >> 7] &= ~((literal & 1) << ((literal >> 1) & 63))
         first, end = operators.child_start[node], operators.child_start[node + 1]
         if operators.kind[node] == CHOICE:
-            if step.scripted == SAMPLE:
-                step.branch[choices] = _draw_branch(operators, first, end, step.random)
+            if step.scripted < 0:
+                alike = step.scripted == SAMPLE_ALIKE
+                luck = _luck_of(operators, node, step) if alike else uniform(step.random)
+                step.branch[choices] = _draw_branch(operators, first, end, luck)
             elif choices >= step.scripted:
                 step.branch[choices] = first
                 step.branch_end[choices] = end
@@ -108,7 +129,9 @@ def apply(operators: Operators, action: int, state: Words, step: Step) -> bool:
             if not operators.changes[position] & 1:
                 set_bit(successor, operators.changes[position] >> 1)
 
-    if step.scripted == SAMPLE:
+    if step.scripted < 0:
+        for about in range(len(step.draws) if step.scripted == SAMPLE_ALIKE else 0):
+            step.draws[about] = 0
         return False
     while choices and step.branch[choices - 1] + 1 == step.branch_end[choices - 1]:
         choices -= 1
@@ -116,3 +139,21 @@ def apply(operators: Operators, action: int, state: Words, step: Step) -> bool:
         step.branch[choices - 1] += 1
     step.scripted = choices
     return choices > 0
+
+
+@kernel
+def has_more_outcomes_than(
+    operators: Operators, action: int, state: Words, step: Step, limit: int
+) -> bool:
+    """Counts scripts, but stops early where the choices of one walk already multiply past it."""
+    step.scripted = 0
+    for _ in range(limit):
+        if not apply(operators, action, state, step):
+            return False
+        product = 1
+        for choice in range(step.scripted):
+            parent = operators.parent[operators.children[step.branch[choice]]]
+            product *= step.branch_end[choice] - operators.child_start[parent]
+            if product > limit:
+                return True
+    return True

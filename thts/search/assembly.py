@@ -12,7 +12,7 @@ from thts.heuristics import HEURISTICS
 from thts.heuristics.estimator import estimate, heuristic_entry
 from thts.heuristics.forgetting import find_readers, forget
 from thts.heuristics.relaxation import LANES, make_batch, relax
-from thts.model.costs import dearest_action
+from thts.model.costs import dearest_action, log_of_most_outcomes
 from thts.model.successors import make_step
 from thts.model.task import Task
 from thts.search.action_selection import INVERSE_ROOTS, ROOTS_OF_LOGS
@@ -28,8 +28,10 @@ from thts.search.context import (
     Trial,
 )
 from thts.search.convergence import PROOF_TO_COME
+from thts.search.discounting import Discounting, make_discounting
 from thts.search.dives import FIRST_LENGTHS
 from thts.search.graph import Graph
+from thts.search.outcomes import LISTED_PER_SAMPLE, first_sample_count
 from thts.search.prior import BatchPrior, CompiledPrior
 from thts.search.settings import Settings
 from thts.search.values import UNBOUNDED
@@ -45,12 +47,17 @@ def assemble(
     operators = task.operators
     # The environment's generator may well be given the same seed, and must not be ours.
     random = Random(np.random.SeedSequence(seed, spawn_key=(1,)).generate_state(1, np.uint64)[0])
-    relaxation = relax(task.grounding, retries=settings.retries)
+    relaxation = relax(task.grounding, task.discounted, settings.retries)
+    discounting = Discounting()
+    if settings.discount:
+        discounting = make_discounting(task, settings.discount, random.counter)
+    recipe = _recipe(task, settings, discounting)
     width = prior.batch_size if isinstance(prior, BatchPrior) else 1
     search = Search(
         operators=operators,
         graph=graph,
-        recipe=_recipe(task, settings),
+        recipe=recipe,
+        discounting=discounting,
         random=random,
         counts=Counts(),
         root_state=zeros(operators.word_count, np.int64),
@@ -72,10 +79,12 @@ def assemble(
         roots_of_logs=ROOTS_OF_LOGS,
         inverse_roots=INVERSE_ROOTS,
         step=make_step(operators, random),
+        may_sample=log_of_most_outcomes(operators) > np.log(LISTED_PER_SAMPLE * recipe.samples),
+        first_sample=random.counter >> 2,
         actions=zeros(operators.action_count, np.int32),
         options=Rows(Option, operators.action_count),
     )
-    if settings.prove and not HEURISTICS[settings.heuristic].admissible:
+    if settings.prove and not task.discounted and not HEURISTICS[settings.heuristic].admissible:
         search.other_heuristic = PlugIn.of(heuristic_entry("h-max"), relaxation)
         search.proof = PROOF_TO_COME
     if settings.forgetting != "never":
@@ -83,15 +92,22 @@ def assemble(
     return search
 
 
-def _recipe(task: Task, settings: Settings) -> Recipe:
+def _recipe(task: Task, settings: Settings, discounting: Discounting) -> Recipe:
     recipe = Recipe()
     for name, field in Settings.model_fields.items():
-        if name in Recipe.numba_type.fields:
-            choices, value = typing.get_args(field.annotation), getattr(settings, name)
-            setattr(recipe, name, choices.index(value) if choices else value)
+        if name in Recipe.numba_type.fields and (value := getattr(settings, name)) is not None:
+            is_choice = isinstance(value, str)
+            setattr(
+                recipe, name, typing.get_args(field.annotation).index(value) if is_choice else value
+            )
+    recipe.samples = settings.samples or first_sample_count(task.operators)
     recipe.steps_per_cost = 1 / (dearest_action(task.operators) or np.inf)
-    recipe.final_penalty = settings.dead_end_penalty or UNBOUNDED
-    recipe.penalty = settings.dead_end_penalty or _modest_penalty(task, settings)
+    # Under a discount, giving up only has to be worse than any policy.
+    stated = (
+        1.001 * discounting.highest_cost or 1.0 if task.discounted else settings.dead_end_penalty
+    )
+    recipe.final_penalty = stated or UNBOUNDED
+    recipe.penalty = stated or _modest_penalty(task, settings)
     return recipe
 
 

@@ -29,7 +29,7 @@ def _back_up_edge(search: Search, edge: Edge) -> None:
             known = search.recipe.backup == PARTIAL_BELLMAN
             weight = outcome.probability if known else outcome.visits
             following = graph.optimistic[outcome.node].value
-            total = plus(total, weight, after_step(following, outcome.cost))
+            total = plus(total, weight, after_step(following, outcome.cost, graph.discount))
             seen += weight
     edge.q = mean(total, seen)
     if search.recipe.outcome_selection == AMONG_UNSOLVED:

@@ -1,6 +1,6 @@
 """Full Bellman backups on either bound of a graph whose outcomes all have nodes.
 
-Q(s,a) = sum of P(s'|s,a) (c + V(s')), solved for V(s) where an outcome leads back to s.
+Q(s,a) = sum of P(s'|s,a) (c + discount V(s')), solved for V(s) where an outcome leads back to s.
 V(s) is the best Q, or giving up.
 """
 
@@ -15,16 +15,17 @@ from thts.search.values import GIVE_UP, Value, after_step, has_moved, is_better,
 @inline
 def q_value(graph: Graph, bounds: Rows[Bound], index: int) -> Value:
     edge = graph.edges[index]
-    total, leaving, loops = GIVE_UP, 0.0, False
+    total, cost, leaving, loops = GIVE_UP, 0.0, 0.0, False
     for position in range(edge.first_outcome, edge.outcome_end):
         outcome = graph.outcomes[position]
-        following = GIVE_UP
+        cost += outcome.probability * outcome.cost
         if outcome.node != edge.node:
-            following = bounds[outcome.node].value
+            total = plus(total, outcome.probability, bounds[outcome.node].value)
             leaving += outcome.probability
         else:
             loops = True
-        total = plus(total, outcome.probability, after_step(following, outcome.cost))
+    total = after_step(total, cost, graph.discount)
+    leaving = 1 - graph.discount + graph.discount * leaving
     return mean(total, leaving) if loops and leaving else total
 
 

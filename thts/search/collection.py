@@ -81,16 +81,18 @@ def _copy_edges(search: Search, new: Graph, index: int) -> int:
         _copy_outcomes(search, new, position)
         new.edge_count += 1
     node.first_edge, node.edge_end = original.first_edge + shift, new.edge_count
-    node.has_prior = original.has_prior
+    node.has_prior, node.is_sampled = original.has_prior, original.is_sampled
+    search.has_sampled |= node.is_sampled
     node.greedy = original.greedy + shift if original.greedy != NONE else NONE
     held = old.pessimistic[node.trial].edge
     return held + shift if held != NONE else NONE
 
 
 @Entry
-def collect(search: Search, new: Graph, byte_budget: int, deadline: float) -> None:
-    """The caller then puts `new` in the search."""
+def collect(search: Search, new: Graph, byte_budget: int, deadline: float, resample: bool) -> None:
+    """The caller then puts `new` in the search. To `resample`, sampled nodes stay as tips."""
     abandon_trials(search)
+    search.has_sampled = False
     root = _copy_node(search, new, search.root)
     nearest, urgent = root, 0
     while urgent or nearest < new.node_count:
@@ -103,6 +105,8 @@ def collect(search: Search, new: Graph, byte_budget: int, deadline: float) -> No
         node = new.nodes[index]
         original = search.graph.nodes[node.trial]
         if node.first_edge != NONE or original.first_edge == original.edge_end:
+            continue
+        if resample and original.is_sampled:
             continue
         if index != root and (used_bytes(new) > byte_budget or now() > deadline):
             break

@@ -7,11 +7,12 @@ from thts.compiled.records import Floats, Int32, Ints, Record, Rows, Singles, Wo
 from thts.heuristics.relaxation import Batch
 from thts.model.operators import Operators
 from thts.model.successors import Step
+from thts.search.discounting import Discounting
 from thts.search.graph import Graph
 from thts.search.values import Value
 
 # Why a kernel returns.
-DONE, PAUSED, NEEDS_PRIOR, OUT_OF_MEMORY, TOO_MANY_OUTCOMES = range(5)
+DONE, PAUSED, NEEDS_PRIOR, OUT_OF_MEMORY, NEEDS_SAMPLES = range(5)
 
 PATH_LIMIT = 1 << 15  # a trial this deep ends where it is
 
@@ -34,6 +35,7 @@ class Recipe(Record):
     grow: bool
     merge: bool
     trial_length: int
+    samples: int
     exploration: float
     influence: float
     dive_share: float
@@ -60,7 +62,7 @@ class Trial(Record):
     delivered: float
     broke_ground: bool  # it delivered most beyond the graph that it found
     state: Words  # where its simulation is
-    spent: Value  # in its simulation
+    spent: Value  # in its simulation, with the chance that the discount has ended it
     simulation: int  # the function drawn for the next step
 
 
@@ -89,6 +91,9 @@ class Sweep(Record):
     heap_key: Floats
     heap_size: int
     lap: int
+    laps: int  # under a discount: the most that one component gets
+    moved: bool  # in this lap
+    expansions: int  # when it began
     root_before: Value  # the root's optimistic value, which a sweep spoils while it runs
     penalty_before: float  # the penalty under which that was a bound
     started: int  # `work` when it began
@@ -130,6 +135,7 @@ class Search(Record):
     operators: Operators
     graph: Graph
     recipe: Recipe
+    discounting: Discounting
     random: Random
     counts: Counts
     root: int
@@ -168,6 +174,10 @@ class Search(Record):
     roots_of_logs: Floats  # [visits]
     inverse_roots: Floats
     step: Step
+    may_sample: bool  # some action can have too many outcomes to list
+    has_sampled: bool  # so the graph is not the task's own, and proves nothing
+    first_sample: int  # the seed for the state being expanded
+    samples_taken: int
     actions: Ints  # room for the applicable ones
 
     options: Rows[Option]

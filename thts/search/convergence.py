@@ -1,21 +1,23 @@
-"""What follows once the root is solved: less doubt, a higher penalty, then perhaps a proof.
+"""What follows once the root is solved: a wider search, a higher penalty, then perhaps a proof.
 
-The prior's word on the tips is dropped in stages. A modest penalty steers well but may give up a
-reachable goal, so it is raised until the goal is certain or the penalty is final. Converging under
-a heuristic that can overestimate proves nothing, so a search that is still small goes on under
-h-max for a while, and turns back if that is too slow.
+The prior's doubts about the tips are dropped in stages, as is the caution of `discounting`. A
+modest penalty steers well but may give up a reachable goal, so it is raised until the goal is
+certain or the penalty is final. Converging under a heuristic that can overestimate proves nothing,
+so a search that is still small goes on under h-max for a while, and turns back if that is too slow.
 """
 
 import math
 
 from thts.compiled.kernels import inline, kernel
 from thts.search.context import Search
+from thts.search.outcomes import MOST_SAMPLES
 from thts.search.sweep import RESTING, begin_sweep
 from thts.search.values import CERTAIN, UNBOUNDED
 
 NO_PROOF, PROOF_TO_COME, PROVING = range(3)
 
 _DOUBT_KEPT, _LAST_DOUBT = 0.6, 0.1
+_FIRST_OPTIMISM, _OPTIMISM_GROWTH = 1 / 256, 4.0
 _PENALTY_GROWTH = 16.0
 _LAST_FINITE_PENALTY = 1e6
 _WORK_OF_A_SMALL_SEARCH = 1_000_000
@@ -30,7 +32,15 @@ def _is_certain(search: Search) -> bool:
 @inline
 def _has_final_values(search: Search) -> bool:
     recipe = search.recipe
+    if search.discounting.is_on:
+        return search.discounting.optimism == 1
     return recipe.doubt == 0 and (_is_certain(search) or recipe.penalty >= recipe.final_penalty)
+
+
+@inline
+def needs_more_samples(search: Search) -> bool:
+    """A solved root is only as good as the samples that it rests on."""
+    return search.has_sampled and search.recipe.samples < MOST_SAMPLES
 
 
 @inline
@@ -43,7 +53,7 @@ def is_converged(search: Search) -> bool:
     if not root.solved or (sweep.phase != RESTING and sweep.whole):
         return False
     proof_is_due = search.proof == PROOF_TO_COME and search.work < _WORK_OF_A_SMALL_SEARCH
-    return _has_final_values(search) and not proof_is_due
+    return _has_final_values(search) and not proof_is_due and not needs_more_samples(search)
 
 
 @kernel
@@ -62,6 +72,10 @@ def go_further(search: Search) -> None:
     recipe = search.recipe
     if _has_final_values(search):
         _swap_heuristics(search, PROVING)
+    elif search.discounting.is_on:
+        begin_sweep(search, True)
+        raised = max(_FIRST_OPTIMISM, _OPTIMISM_GROWTH * search.discounting.optimism)
+        search.discounting.optimism = min(1.0, raised)
     elif recipe.doubt:
         begin_sweep(search, True)
         last = recipe.doubt < _LAST_DOUBT or _is_certain(search)

@@ -11,7 +11,7 @@ from thts.search.values import score
 
 class ActionValue(NamedTuple):
     action: Action
-    q: float  # expected cost, with the dead-end penalty if one is stated
+    q: float  # expected cost, with the dead-end penalty if one is stated; or discounted reward
     steps: float  # expected, as far as explored
     goal_probability: float  # hoped for: unexplored states count as won, or as the prior expects
     guaranteed_goal_probability: float  # unexplored states count as lost
@@ -32,6 +32,8 @@ class Decision:
     seconds: float
     _task: Task = field(repr=False)
     _penalty: float = field(repr=False)
+    _idle_cost: float | None = field(repr=False)  # under a discount
+    _is_held: bool = field(repr=False)  # the pessimistic goal probabilities are guarantees
     _options: bytes = field(repr=False)
 
     @cached_property
@@ -41,10 +43,12 @@ class Decision:
         return [
             ActionValue(
                 self._task.action_at(row.action),
-                score(row.optimistic, self._penalty),
+                score(row.optimistic, self._penalty)
+                if self._idle_cost is None
+                else self._idle_cost - row.optimistic.cost,
                 row.optimistic.steps,
-                row.optimistic.goal_probability,
-                row.pessimistic.goal_probability,
+                row.optimistic.goal_probability if self._idle_cost is None else 0.0,
+                row.pessimistic.goal_probability * self._is_held,
                 row.visits,
                 row.prior,
             )

@@ -76,7 +76,9 @@ def _nearest_the_goal(search: Search, node: Node) -> int:
         for position in range(edge.first_outcome, edge.outcome_end):
             outcome = graph.outcomes[position]
             following = graph.optimistic[outcome.node].value
-            if following.goal_probability:
+            if search.discounting.is_on:
+                nearest = min(nearest, graph.states.rows[outcome.state].heuristic)
+            elif following.goal_probability:
                 nearest = min(nearest, outcome.cost + following.cost / following.goal_probability)
         q = q_value(graph, graph.optimistic, index)
         value = Value(q.goal_probability, nearest, q.cost)

@@ -9,10 +9,11 @@ from thts.compiled.pointers import window
 from thts.heuristics.relaxation import LANES
 from thts.model.applicability import holds, list_applicable
 from thts.search.context import Search
+from thts.search.discounting import NO_GOAL_IN_SIGHT, terminal_value, tip_value
 from thts.search.graph import Node
 from thts.search.ingredients import BELLMAN, FORGET_WHERE_IT_PAYS, NEVER_FORGET
 from thts.search.states import NONE, intern, words_of
-from thts.search.values import ARRIVED, GIVE_UP, Value, capped, plus
+from thts.search.values import GIVE_UP, Value, capped, plus
 
 _PROBATION = 2000  # evaluations, on top of some for each atom, before forgetting must have paid
 _PAYING_SHARE = 0.2  # of evaluated states that turn out to be known already
@@ -27,6 +28,8 @@ def flush_estimates(search: Search) -> None:
     search.counts.evaluations += batch.count
     search.work += search.work_per_batch
     for lane in range(batch.count):
+        if search.discounting.is_on:
+            batch.values[lane] = min(batch.values[lane], NO_GOAL_IN_SIGHT)
         states.rows[search.batch_states[lane]].heuristic = batch.values[lane]
     if recipe.forgetting != NEVER_FORGET:
         call(search.forgetter, batch)
@@ -66,7 +69,12 @@ def queue_estimate(search: Search, state: int) -> None:
 @inline
 def estimate_of(search: Search, state: int) -> Value:
     """What an evaluated state is worth before any search."""
-    heuristic = search.graph.states.rows[state].heuristic
+    row = search.graph.states.rows[state]
+    heuristic = row.heuristic
+    if search.discounting.is_on:
+        if row.is_goal or heuristic == math.inf:
+            return terminal_value(search.discounting, row.is_goal)
+        return tip_value(search.discounting, heuristic)
     if heuristic == math.inf:
         return GIVE_UP
     return capped(
@@ -93,8 +101,8 @@ def reset_tip(search: Search, index: int) -> None:
         value = plus(GIVE_UP, math.exp(-search.recipe.doubt * node.risk), value)
     graph.optimistic[index].value = value
     node.solved = row.is_goal or row.heuristic == math.inf
-    if row.is_goal and search.recipe.backup == BELLMAN:
-        graph.pessimistic[index].value = ARRIVED
+    if node.solved and search.recipe.backup == BELLMAN:
+        graph.pessimistic[index].value = value
 
 
 @kernel

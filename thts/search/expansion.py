@@ -7,8 +7,8 @@ import math
 
 from thts.compiled.kernels import inline, kernel
 from thts.model.applicability import list_applicable
-from thts.model.successors import OUTCOME_LIMIT, apply
-from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, TOO_MANY_OUTCOMES, Search
+from thts.search.bellman import outdate_parents
+from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, Search
 from thts.search.evaluation import (
     ensure_prior,
     estimate_of,
@@ -20,6 +20,7 @@ from thts.search.evaluation import (
 from thts.search.graph import Edge, Graph, is_full, link_outcome
 from thts.search.guidance import is_guided, share_risk
 from thts.search.ingredients import BELLMAN
+from thts.search.outcomes import begin_outcomes, next_outcome, shuffle_samples
 from thts.search.states import NONE, intern, words_of
 from thts.search.values import GIVE_UP, after_step, plus
 
@@ -65,20 +66,19 @@ def _add_edge(search: Search, node: int, action: int) -> int:
     words = words_of(graph.states, graph.nodes[node].state)
     edge = graph.edges[graph.edge_count]
     edge.action, edge.node, edge.first_outcome = action, node, graph.outcome_count
-    step.scripted = 0
-    for _ in range(OUTCOME_LIMIT):
+    if begin_outcomes(search, action, words):
+        graph.nodes[node].is_sampled = search.has_sampled = True
+    more = True
+    while more:
         if is_full(graph):
             return OUT_OF_MEMORY
-        more = apply(search.operators, action, words, step)
-        state = intern(graph.states, step.successor)
-        _add_outcome(graph, graph.edge_count, state, step.probability, step.cost)
+        more = next_outcome(search, action, words)
+        state, cost = intern(graph.states, step.successor), step.cost + search.discounting.shift
+        _add_outcome(graph, graph.edge_count, state, step.probability, cost)
         search.work += _WORK_PER_OUTCOME
-        if not more:
-            edge.outcome_end = graph.outcome_count
-            graph.edge_count += 1
-            return DONE
-    search.recommended = action  # for the message
-    return TOO_MANY_OUTCOMES
+    edge.outcome_end = graph.outcome_count
+    graph.edge_count += 1
+    return DONE
 
 
 @inline
@@ -92,7 +92,9 @@ def _initialise(search: Search, edge: Edge) -> None:
     edge.q = GIVE_UP
     for index in range(edge.first_outcome, edge.outcome_end):
         outcome = search.graph.outcomes[index]
-        estimate = after_step(estimate_of(search, outcome.state), outcome.cost)
+        estimate = after_step(
+            estimate_of(search, outcome.state), outcome.cost, search.graph.discount
+        )
         edge.q = plus(edge.q, outcome.probability, estimate)
         if search.recipe.backup == BELLMAN:
             link_outcome(search.graph, index, edge.node, node_for(search, outcome.state))
@@ -111,7 +113,8 @@ def expand(search: Search, index: int) -> int:
             return NEEDS_PRIOR
     first_edge, first_outcome = graph.edge_count, graph.outcome_count
     words = words_of(graph.states, node.state)
-    has_idle_edge = False
+    idle_cost = math.inf
+    shuffle_samples(search)
     for position in range(list_applicable(search.operators, words, search.actions)):
         status = _add_edge(search, index, search.actions[position])
         if status != DONE:
@@ -119,9 +122,10 @@ def expand(search: Search, index: int) -> int:
             return status
         edge = graph.edges[graph.edge_count - 1]
         if recipe.merge and _changes_nothing(graph, edge, node.state):
-            if has_idle_edge:
+            cost = graph.outcomes[edge.first_outcome].cost * search.discounting.is_on
+            if cost >= idle_cost:  # one way to wait is enough, unless waiting can pay
                 graph.edge_count, graph.outcome_count = graph.edge_count - 1, edge.first_outcome
-            has_idle_edge = True
+            idle_cost = min(idle_cost, cost)
     node.first_edge, node.edge_end = first_edge, graph.edge_count
     search.counts.expansions += 1
     search.counts.expanded_states += not row.was_expanded
@@ -130,6 +134,7 @@ def expand(search: Search, index: int) -> int:
     if node.first_edge == node.edge_end:
         row.heuristic = math.inf
         reset_tip(search, index)
+        outdate_parents(graph, index)
     elif recipe.initialise:
         for outcome in range(first_outcome, graph.outcome_count):
             queue_estimate(search, graph.outcomes[outcome].state)

@@ -32,6 +32,7 @@ class Node(Record):
     was_solved: bool  # if only at a lower penalty, or under doubt
     has_prior: bool  # its edges carry the prior's probabilities
     was_root: bool
+    is_sampled: bool  # some edge's outcomes are only samples
     awaits_value: bool  # a trial in flight is simulating from it
     held_is_current: bool  # no child's pessimistic value has changed since its own was computed
 
@@ -69,6 +70,7 @@ class Outcome(Record):
 
 @record
 class Graph(Record):
+    discount: float  # 1 for a goal problem
     states: States
     node_count: int
     nodes: Rows[Node]
@@ -90,10 +92,13 @@ _EDGE_BYTES = Edge.numba_type.size
 _OUTCOME_BYTES = Outcome.numba_type.size
 
 
-def make_graph(arena: Arena, operators: Operators, byte_limit: int, bounds_per_node: int) -> Graph:
+def make_graph(
+    arena: Arena, operators: Operators, byte_limit: int, bounds_per_node: int, discount: float
+) -> Graph:
     # Expansions stop at the limit, but the nodes of the last one's outcomes come on top.
     outcomes = byte_limit // _OUTCOME_BYTES + 16
     return Graph(
+        discount=discount,
         states=make_states(arena, operators.word_count, 2 * byte_limit, operators.action_count),
         node_count=1,
         nodes=Rows(Node, outcomes, arena),

@@ -25,6 +25,7 @@ class Housekeeper:
         self._operators = operators
         self._cap = settings.memory * _MEGABYTE
         self._bounds_per_node = 2 if settings.backup == "bellman" else 1
+        self._discount = settings.discount or 1.0
         self._releasing: Iterator[bool] = iter(())
         self.arena = Arena()
         collect.compile()
@@ -33,7 +34,9 @@ class Housekeeper:
         self.arena = Arena()
         byte_limit = int(self._cap * _GRAPH_SHARE)
         try:
-            return make_graph(self.arena, self._operators, byte_limit, self._bounds_per_node)
+            return make_graph(
+                self.arena, self._operators, byte_limit, self._bounds_per_node, self._discount
+            )
         except OSError as error:
             raise InputError(
                 f"Cannot reserve address space for memory={self._cap / _MEGABYTE:g} MB "
@@ -45,12 +48,14 @@ class Housekeeper:
         large = used_bytes(search.graph) > max(_CARRIED_BYTES, _CARRIED_SHARE * self._cap)
         return is_full(search.graph) or (large and not is_converged(search))
 
-    def reclaim(self, search: Search, deadline: float) -> None:
+    def reclaim(self, search: Search, deadline: float, resample: bool) -> None:
         """Copying may take a third of the time left, since a sweep must follow."""
         releasing = self.arena.release(used_bytes(search.graph))
         graph = self.fresh_graph()
         try:
-            collect(search, graph, int(self._cap * _KEPT_SHARE), (2 * clock() + deadline) / 3)
+            collect(
+                search, graph, int(self._cap * _KEPT_SHARE), (2 * clock() + deadline) / 3, resample
+            )
         finally:  # Ctrl-C is raised as the kernel returns, when the old graph is already spoilt
             search.graph, self._releasing = graph, releasing
 

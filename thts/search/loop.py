@@ -2,8 +2,16 @@
 
 from thts.compiled.entries import Entry
 from thts.compiled.kernels import inline, kernel
-from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, PAUSED, Search, should_pause
-from thts.search.convergence import give_up_slow_proof, go_further, is_converged
+from thts.search.context import (
+    DONE,
+    NEEDS_PRIOR,
+    NEEDS_SAMPLES,
+    OUT_OF_MEMORY,
+    PAUSED,
+    Search,
+    should_pause,
+)
+from thts.search.convergence import give_up_slow_proof, go_further, is_converged, needs_more_samples
 from thts.search.evaluation import ensure_edge_priors
 from thts.search.expansion import expand, node_for
 from thts.search.graph import is_full
@@ -82,6 +90,8 @@ def _run_trials(search: Search) -> int:
                 return PAUSED
             continue
         if search.graph.nodes[search.root].solved:
+            if needs_more_samples(search):
+                return NEEDS_SAMPLES
             go_further(search)
             continue
         if give_up_slow_proof(search):

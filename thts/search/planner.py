@@ -9,15 +9,15 @@ import numpy as np
 from thts.compiled.machine import clock
 from thts.errors import InputError, checked_seed
 from thts.heuristics import HEURISTICS
-from thts.model.successors import OUTCOME_LIMIT
 from thts.model.task import State, Task
 from thts.search.assembly import assemble
-from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, TOO_MANY_OUTCOMES
+from thts.search.context import DONE, NEEDS_PRIOR, NEEDS_SAMPLES, OUT_OF_MEMORY
 from thts.search.convergence import PROVING, is_converged
 from thts.search.decision import Decision
 from thts.search.dives import trust_in_prior
 from thts.search.housekeeping import Housekeeper
 from thts.search.loop import MOVE_ROOT, PREPARE_ROOT, RECOMMEND, RUN_TRIALS, run
+from thts.search.outcomes import MOST_SAMPLES
 from thts.search.prior import BatchPrior, Prior
 from thts.search.settings import LARGEST_COUNT, resolve
 from thts.search.values import UNBOUNDED
@@ -45,7 +45,7 @@ class Planner:
         if prior is not None and not isinstance(prior, Prior):
             raise InputError(f"Expected a prior, not {type(prior).__name__}. See asnets.load.")
         self.task = task
-        self.settings = resolve(algorithm, overrides)
+        self.settings = resolve(algorithm, overrides, task.discounted)
         if prior is None and self.settings.needs_prior:
             raise InputError(
                 f'"{algorithm}" with these settings needs a prior: prior= or --policy.'
@@ -100,8 +100,9 @@ class Planner:
     def _prepare(self, deadline: float) -> None:
         search = self.search
         status = run(search, MOVE_ROOT | PREPARE_ROOT)
-        if status == OUT_OF_MEMORY or self._housekeeper.is_crowded(search):
-            self._reclaim(deadline)
+        resample = self.status == NEEDS_SAMPLES and search.graph.nodes[search.root].solved
+        if status == OUT_OF_MEMORY or resample or self._housekeeper.is_crowded(search):
+            self._reclaim(deadline, resample)
             status = run(search, PREPARE_ROOT)
         if status == OUT_OF_MEMORY:
             raise InputError(
@@ -121,11 +122,12 @@ class Planner:
             status = self.status = run(search, RUN_TRIALS)
             if status == DONE:
                 return
-            if status == OUT_OF_MEMORY:
+            if status in (OUT_OF_MEMORY, NEEDS_SAMPLES):
                 # Late in a decision, there is no time to save much: leave it to the next one.
                 if 2 * clock() > started + deadline or not self._searches_on_when_full:
                     return
-                self._reclaim(deadline)
+                self._reclaim(deadline, status == NEEDS_SAMPLES)
+                self._prepare(deadline)
                 housekeeper.release_old_graph((clock() + deadline) / 2)
             elif status == NEEDS_PRIOR and clock() + self._batch_seconds > deadline:
                 self._batch_seconds *= 0.9  # so that one slow batch does not end all searching
@@ -135,9 +137,6 @@ class Planner:
 
     def _serve(self, status: int) -> None:
         search = self.search
-        if status == TOO_MANY_OUTCOMES:
-            action = self.task.action_at(search.recommended)
-            raise InputError(f"{action} has more than {OUTCOME_LIMIT:,} outcomes to search.")
         if status == NEEDS_PRIOR and isinstance(self._prior, BatchPrior):
             started, states = clock(), search.graph.states
             waiting = search.waiting[: search.waiting_count]
@@ -150,29 +149,37 @@ class Planner:
             search.waiting_count = 0
             self._batch_seconds = clock() - started
 
-    def _reclaim(self, deadline: float) -> None:
-        self._housekeeper.reclaim(self.search, deadline)
+    def _reclaim(self, deadline: float, resample: bool) -> None:
+        if resample:
+            self.search.recipe.samples = min(2 * self.search.recipe.samples, MOST_SAMPLES)
+            self.status = DONE
+        self._housekeeper.reclaim(self.search, deadline, resample)
 
     def _decision(self, trials: int, started: float) -> Decision:
         search, settings = self.search, self.settings
         graph, converged = search.graph, is_converged(search)
         row = graph.states.rows[graph.nodes[search.root].state]
         held = graph.pessimistic[search.root]
-        guaranteed = 1.0 if row.is_goal else held.value.goal_probability
-        exhausted = converged and search.recipe.penalty == UNBOUNDED and guaranteed == 0
+        exact, discounted = not search.has_sampled, self.task.discounted
+        is_held = exact and not discounted
+        guaranteed = 1.0 if row.is_goal else held.value.goal_probability * is_held
+        exhausted = converged and search.recipe.penalty == UNBOUNDED and guaranteed == 0 and exact
         dead_end = row.heuristic == math.inf or exhausted
         admissible = HEURISTICS[settings.heuristic].admissible or search.proof == PROVING
+        proved = exact and (admissible or discounted)
         return Decision(
             action=self.task.action_at(search.recommended) if search.recommended >= 0 else None,
             held_action=self.task.action_at(graph.edges[held.edge].action) if held.edge else None,
             guaranteed_goal_probability=min(guaranteed, 1.0),
-            has_policy=converged or graph.nodes[search.root].was_solved,
+            has_policy=exact and (converged or graph.nodes[search.root].was_solved),
             converged=converged,
-            optimal=converged and (admissible or dead_end or row.is_goal),
+            optimal=converged and (proved or dead_end or row.is_goal),
             dead_end=dead_end,
             trials=trials,
             seconds=clock() - started,
             _task=self.task,
             _penalty=settings.dead_end_penalty or 0.0,
+            _idle_cost=search.discounting.idle_cost if discounted else None,
+            _is_held=is_held,
             _options=search.options.memory[: search.option_count].tobytes(),
         )

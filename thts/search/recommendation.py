@@ -59,7 +59,11 @@ def _safest(search: Search, root: Node) -> int:
     sweeping = search.sweep.phase != RESTING and root.greedy != NONE
     promising = root.greedy if sweeping else _lowest_q(search, root, False)
     hoped = current_q(search, promising).goal_probability
-    if held.edge != NONE and (root.was_solved or held.value.goal_probability >= _NEARLY * hoped):
+    if held.edge != NONE and root.was_solved:
+        return held.edge
+    if search.discounting.is_on:  # every policy arrives, so goal probabilities say nothing
+        return promising
+    if held.edge != NONE and held.value.goal_probability >= _NEARLY * hoped:
         return held.edge
     # Coming back to a state shows that the prior goes in circles.
     if search.is_trusted and root.has_prior and not root.was_root:

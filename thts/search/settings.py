@@ -21,6 +21,7 @@ from thts.search.presets import PRESETS
 Model = TypeVar("Model", bound=BaseModel)
 STRICT = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 LARGEST_COUNT = 2**62
+DISCOUNT = 0.99
 
 
 class Settings(BaseModel):
@@ -32,6 +33,7 @@ class Settings(BaseModel):
     seconds: float | None = Field(None, ge=0)
     trials: int | None = Field(None, ge=0, le=LARGEST_COUNT)
     dead_end_penalty: float | None = Field(None, gt=0, le=1e100)
+    discount: float | None = Field(None, gt=0, lt=1)  # in force if, and only if, it is set
     memory: float = Field(2000, ge=1, le=32_000)  # megabytes
     device: str | None = None
 
@@ -49,6 +51,7 @@ class Settings(BaseModel):
     grow: bool = False
     prove: bool = False
     forgetting: Forgetting = "never"
+    samples: int | None = Field(None, ge=1, le=2048)
     trial_length: int = Field(0, ge=0, le=10**9)
     exploration: float = Field(2**0.5, ge=0)
     influence: float = Field(0, ge=0)
@@ -70,6 +73,7 @@ class Settings(BaseModel):
             ),
             (
                 self.dead_end_penalty is None
+                and self.discount is None
                 and (not bellman or self.action_selection != "greedy"),
                 "Set dead_end_penalty: only backup=bellman with action_selection=greedy "
                 "can do without one.",
@@ -110,19 +114,35 @@ class Settings(BaseModel):
 
     @property
     def objective(self) -> str:
+        if self.discount is not None:
+            return f"highest discounted reward, with discount {self.discount:g}"
         if self.dead_end_penalty is None:
             return "highest goal probability, then lowest cost, then fewest steps"
         return f"lowest expected cost, with dead-end penalty {self.dead_end_penalty:g}"
 
 
-def resolve(algorithm: str, overrides: Mapping[str, Any]) -> Settings:
-    """A preset with some values replaced. Either budget replaces the preset's whole budget."""
+def resolve(
+    algorithm: str, overrides: Mapping[str, Any], discounted: bool | None = None
+) -> Settings:
+    """A preset with some values replaced. Either budget replaces the preset's whole budget.
+
+    `discounted` is the task's; None checks the values before there is one.
+    """
     if algorithm not in PRESETS:
         raise unknown_name("algorithm", str(algorithm), PRESETS)
     given = given_values(overrides)
     values = {**PRESETS[algorithm], "algorithm": algorithm}
     if given.keys() & {"seconds", "trials"}:
         values |= {"seconds": None, "trials": None}
+    if discounted is False and "discount" in given:
+        raise InputError("This is a goal problem, with no reward to discount. Leave discount out.")
+    if discounted and "dead_end_penalty" in given:
+        raise InputError(
+            "This is a reward problem, which has no dead-end penalty. Leave that out, or load the "
+            "problem with unit costs."
+        )
+    if discounted or "discount" in given:
+        values |= {"dead_end_penalty": None, "discount": DISCOUNT}
     return validated(Settings, values | given)
 
 

@@ -13,7 +13,7 @@ import math
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import below, copy_words, uniform
 from thts.model.applicability import holds, list_applicable
-from thts.model.successors import OUTCOME_LIMIT, SAMPLE, apply
+from thts.model.successors import SAMPLE, apply
 from thts.search.context import (
     DONE,
     NEEDS_PRIOR,
@@ -23,9 +23,10 @@ from thts.search.context import (
     Trial,
     should_pause,
 )
-from thts.search.evaluation import ensure_prior, evaluate
+from thts.search.evaluation import ensure_prior, estimate_of, evaluate
 from thts.search.graph import is_full
 from thts.search.ingredients import HEURISTIC, MAX_ASNET, NO_SIMULATION, RANDOM
+from thts.search.outcomes import begin_outcomes, next_outcome, shuffle_samples
 from thts.search.states import NONE, StateRow, intern, words_of
 from thts.search.values import GIVE_UP, Value, after_step, capped, plus, score
 
@@ -43,17 +44,21 @@ def _random_action(search: Search, trial: Trial) -> int:
 def _heuristic_action(search: Search, trial: Trial) -> int:
     step = search.step
     best, lowest, ties = _STUCK, math.inf, 0
+    shuffle_samples(search)
     for index in range(list_applicable(search.operators, trial.state, search.actions)):
         action, q = search.actions[index], GIVE_UP
-        step.scripted = 0
-        for _ in range(OUTCOME_LIMIT):
-            more = apply(search.operators, action, trial.state, step)
+        begin_outcomes(search, action, trial.state)
+        more = True
+        while more:
+            more = next_outcome(search, action, trial.state)
             if is_full(search.graph):
                 return action
             estimate = evaluate(search, intern(search.graph.states, step.successor))
-            q = plus(q, step.probability, after_step(estimate, step.cost))
-            if not more:
-                break
+            q = plus(
+                q,
+                step.probability,
+                after_step(estimate, step.cost + search.discounting.shift, search.graph.discount),
+            )
         cost = score(q, search.recipe.penalty)
         if cost <= lowest:
             ties = ties + 1 if cost == lowest else 1
@@ -74,6 +79,11 @@ def _prior_action(search: Search, row: StateRow, greedy: bool) -> int:
         if preference[index] > preference[chosen] if greedy else left >= 0:
             chosen = index
     return search.graph.states.preferred_action[chosen]
+
+
+@inline
+def _then(spent: Value, rest: Value) -> Value:
+    return plus(spent, 1 - spent.goal_probability, rest)
 
 
 @inline
@@ -127,15 +137,20 @@ def simulate(search: Search, trial: Trial) -> int:
         step.scripted = SAMPLE
         apply(operators, action, trial.state, step)
         copy_words(step.successor, trial.state)
-        trial.spent = after_step(trial.spent, step.cost)
+        trial.spent = _then(
+            trial.spent, after_step(GIVE_UP, step.cost + search.discounting.shift, graph.discount)
+        )
         trial.steps_left -= 1
         _draw_function(search, trial)
         search.work += _WORK_PER_STEP
         if should_pause(search):
             return PAUSED
 
-    rest = GIVE_UP if stuck else evaluate(search, intern(graph.states, trial.state))
-    total = Value(rest.goal_probability, trial.spent.cost + rest.cost, trial.spent.steps)
+    last = intern(graph.states, trial.state)
+    evaluate(search, last)
+    if stuck:
+        graph.states.rows[last].heuristic = math.inf
+    total = _then(trial.spent, estimate_of(search, last))
     value = graph.optimistic[trial.node].value = capped(total, search.recipe.penalty)
     node = graph.nodes[trial.node]
     node.awaits_value = False

@@ -4,6 +4,9 @@ Backing up from below crawls: a reversible pair of actions raises a value by one
 time. A sweep instead takes the graph's strongly connected components, last first (Tarjan). In
 each it improves the pessimistic values until they settle, sets the optimistic ones to those, and
 lowers them from there, best first. It can be suspended anywhere.
+
+Under a discount, values converge from wherever they are, so a component only gets some laps of
+plain backups: more each time, for as long as the graph does not grow.
 """
 
 from thts.compiled.kernels import inline, kernel
@@ -21,7 +24,7 @@ from thts.search.evaluation import reset_tip
 from thts.search.graph import Bound, Graph
 from thts.search.heap import pop, push
 from thts.search.states import NONE
-from thts.search.values import has_moved, is_better
+from thts.search.values import ARRIVED, has_moved, is_better
 
 (
     RESTING,
@@ -33,9 +36,11 @@ from thts.search.values import has_moved, is_better
     _SEEDING_OPTIMISTIC,
     _SETTLING_OPTIMISTIC,
     _LABELLING,
-) = range(9)
+    _ITERATING,
+) = range(10)
 _OPEN = -1  # in place of a component: the node is on the stack
 _WORK_PER_NODE = 4
+_MOST_LAPS = 1024
 _REST = 8  # work between sweeps, for each unit spent on the last
 
 
@@ -48,6 +53,9 @@ def begin_sweep(search: Search, whole: bool) -> None:
     sweep.penalty_before = search.recipe.penalty
     sweep.first_order = sweep.order + 1
     sweep.depth = sweep.height = 0
+    grew = sweep.expansions != search.counts.expansions
+    sweep.laps = 1 if grew else min(2 * sweep.laps + 1, _MOST_LAPS)
+    sweep.expansions = search.counts.expansions
 
 
 @inline
@@ -68,6 +76,8 @@ def _find(search: Search, index: int) -> None:
         return
     node.component = _OPEN
     node.held_is_current &= not sweep.whole  # the penalty may have changed
+    if sweep.whole and search.discounting.is_on:  # a bound, whatever the tips are now worth
+        graph.optimistic[index].value, node.solved = ARRIVED, False
     graph.stack[sweep.height] = index
     sweep.height += 1
     graph.path[2 * sweep.depth] = index
@@ -80,7 +90,8 @@ def _start_next_search(search: Search) -> None:
     graph, sweep = search.graph, search.sweep
     if sweep.next_start >= graph.node_count:
         sweep.phase = RESTING
-        sweep.due = search.work + _REST * (search.work - sweep.started)
+        rest = 0 if search.discounting.is_on and sweep.laps > 1 else _REST
+        sweep.due = search.work + 1 + rest * (search.work - sweep.started)
         return
     if _is_unfound(sweep, graph, sweep.next_start):
         _find(search, sweep.next_start)
@@ -121,10 +132,25 @@ def _claim_next(search: Search) -> None:
     graph, sweep = search.graph, search.sweep
     node = graph.nodes[graph.stack[sweep.bottom]]
     node.component, node.low, node.lap = sweep.cursor, 0, 0
-    if node.order == sweep.cursor:
-        sweep.phase, sweep.cursor = _SEEDING_PESSIMISTIC, sweep.bottom
-    else:
+    if node.order != sweep.cursor:
         sweep.bottom -= 1
+    elif search.discounting.is_on:
+        sweep.phase, sweep.cursor, sweep.lap, sweep.moved = _ITERATING, sweep.height, 1, False
+    else:
+        sweep.phase, sweep.cursor = _SEEDING_PESSIMISTIC, sweep.bottom
+
+
+@inline
+def _iterate_next(search: Search) -> None:
+    graph, sweep = search.graph, search.sweep
+    if sweep.cursor > sweep.bottom:
+        sweep.cursor -= 1
+        if not graph.nodes[graph.stack[sweep.cursor]].solved:
+            sweep.moved |= update_node(search, graph.stack[sweep.cursor])
+    elif sweep.moved and sweep.lap < sweep.laps:
+        sweep.cursor, sweep.lap, sweep.moved = sweep.height, sweep.lap + 1, False
+    else:
+        sweep.phase, sweep.height = _SEARCHING, sweep.bottom
 
 
 @kernel
@@ -196,6 +222,8 @@ def continue_sweep(search: Search) -> bool:
         search.work += _WORK_PER_NODE
         if sweep.phase == _CLAIMING:
             _claim_next(search)
+        elif sweep.phase == _ITERATING:
+            _iterate_next(search)
         elif sweep.phase != _SEARCHING:
             _solve_next(search)
         elif sweep.depth:

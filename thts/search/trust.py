@@ -15,7 +15,7 @@ _TRUST_LOST, _TRUST_REGAINED = 0.06, 0.15
 def steer_by_prior(search: Search) -> None:
     """Unless the root has a policy that converged: from there the doubt only falls."""
     recipe = search.recipe
-    steers = recipe.prior_values or recipe.pruning > 0
+    steers = (recipe.prior_values or recipe.pruning > 0) and not search.discounting.is_on
     if search.is_trusted and steers and not search.graph.nodes[search.root].was_solved:
         recipe.doubt = 1.0
 

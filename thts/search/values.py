@@ -63,9 +63,9 @@ def capped(value: Value, penalty: float) -> Value:
 
 
 @inline
-def after_step(value: Value, cost: float) -> Value:
-    """The value seen from one step earlier."""
-    return Value(value.goal_probability, value.cost + cost, value.steps + 1)
+def after_step(value: Value, cost: float, discount: float) -> Value:
+    """The value seen from one step earlier. A discount is a chance to arrive; see `discounting`."""
+    return plus(Value(1 - discount, cost, 1.0), discount, value)
 
 
 @inline

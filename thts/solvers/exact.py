@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 
 from thts.errors import InputError
 from thts.heuristics import HEURISTICS
+from thts.model.successors import OUTCOME_LIMIT
 from thts.model.task import Action, State, Task
 from thts.search.context import OUT_OF_MEMORY
 from thts.search.decision import Decision
+from thts.search.outcomes import MOST_SAMPLES
 from thts.search.planner import Planner
 from thts.search.settings import LARGEST_COUNT
 from thts.search.states import NONE
 from thts.search.sweep import RESTING
 from thts.search.values import CERTAIN, UNBOUNDED, score
-from thts.solvers.export import Policy, PolicyNode, Start, as_dot, as_json
+from thts.solvers.export import Policy, PolicyNode, Start, as_dot, as_json, reward_of
 
 
 class _Prover(Planner):
@@ -30,19 +32,31 @@ class _Prover(Planner):
     def solve_start(self, state: State, seconds: float | None, trials: int | None) -> Decision:
         self.policy()
         self._unread = self.decide(state, seconds=seconds, trials=trials)
+        self._refuse_samples()
         self._unread_root = self.search.root
         return self._unread
 
     def policy(self) -> Policy:
         """It is read out only when asked for, or when a later question could spoil the graph."""
         if self._unread:
-            self._policy.add_start(self.search.graph, self._unread_root, self._unread.optimal)
+            self._policy.add_start(self.search, self._unread_root, self._unread.optimal)
             self._unread = None
         return self._policy
 
-    def _reclaim(self, deadline: float) -> None:
+    def _refuse_samples(self) -> None:
+        if self.search.has_sampled:
+            raise InputError(
+                f'An action of "{self.task.name}" has more than {OUTCOME_LIMIT:,} outcomes, too '
+                "many to solve exactly. Planning samples them: use thts plan or thts.Planner."
+            )
+
+    def _serve(self, status: int) -> None:
+        self._refuse_samples()
+        super()._serve(status)
+
+    def _reclaim(self, deadline: float, resample: bool) -> None:
         self.policy()
-        super()._reclaim(deadline)
+        super()._reclaim(deadline, resample)
 
 
 class _Answer(NamedTuple):
@@ -59,6 +73,8 @@ class _Answer(NamedTuple):
 def _answer(prover: _Prover, decision: Decision) -> _Answer:
     search, penalty = prover.search, prover.settings.dead_end_penalty
     held = search.graph.pessimistic[search.root].value
+    if prover.task.discounted:
+        return _reward_answer(prover, decision)
     value, goal_probability = score(held, penalty or 0.0), min(1.0, held.goal_probability)
     resting = search.sweep.phase == RESTING
     hoped = search.graph.optimistic[search.root].value if resting else search.sweep.root_before
@@ -75,6 +91,17 @@ def _answer(prover: _Prover, decision: Decision) -> _Answer:
     proved = decision.optimal and not penalty
     highest = goal_probability if proved else max(highest, goal_probability)
     return _Answer(value, goal_probability, held.steps, *bounds, highest)
+
+
+def _reward_answer(prover: _Prover, decision: Decision) -> _Answer:
+    """The goal probability is left for `Solution` to find from the policy."""
+    search = prover.search
+    if decision.action is None:  # a start in the goal is no arrival
+        return _Answer(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+    held, hoped = search.graph.pessimistic[search.root], search.graph.optimistic[search.root]
+    value = reward_of(search, held.value)
+    highest = value if decision.optimal else max(value, reward_of(search, hoped.value))
+    return _Answer(value, 0.0, held.value.steps, value, highest, 0.0)
 
 
 class Solution:
@@ -97,6 +124,12 @@ class Solution:
         self.value, self.goal_probability, self.steps = mean[:3]
         self.value_bounds = mean.lowest_value, mean.highest_value
         self.goal_probability_bounds = mean.goal_probability, mean.highest_goal_probability
+        if self.task.discounted:
+            nodes = self.policy()
+            self.goal_probability = sum(
+                share * nodes[to].goal_probability for share, to in self.starts()
+            )
+            self.goal_probability_bounds = self.goal_probability, 1.0 * self.task.has_goal
 
     def _solve_from(self, state: State) -> _Answer:
         """The starts share one budget, and the likelier ones come first."""
@@ -171,8 +204,11 @@ def solve(
             f'Solving takes no algorithm such as "{algorithm}": it needs backup=bellman.'
         )
     settings: dict[str, Any] = {"trials": LARGEST_COUNT, "dive_share": 0.02} | overrides
+    # The bounds hold only if no outcome is sampled and no tip is doubted.
+    settings |= {"samples": MOST_SAMPLES, "prior_values": False, "pruning": 0}
     settings |= {"dead_end_penalty": dead_end_penalty, "seconds": seconds, "heuristic": heuristic}
     prover = _Prover(task, seed=seed, **settings)
     if prover.settings.backup != "bellman":
         raise InputError("Solving needs backup=bellman.")
+    prover.search.discounting.optimism = 1
     return Solution(prover)

@@ -4,9 +4,12 @@ import json
 import math
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from thts.model.task import State, Task
-from thts.search.graph import Graph
+from thts.search.context import Search
 from thts.search.states import NONE
+from thts.search.values import Value, score
 
 EXPORT_VERSION = 1
 
@@ -40,7 +43,8 @@ class Policy:
         self._task = task
         self._proved: dict[bytes, int] = {}  # key -> position, for later starts to join
 
-    def add_start(self, graph: Graph, root: int, optimal: bool) -> None:
+    def add_start(self, search: Search, root: int, optimal: bool) -> None:
+        graph, shift = search.graph, search.discounting.shift
         words = graph.states.words.reshape(-1, graph.states.word_count)
         first = len(self.nodes)
         order: list[int] = []
@@ -61,22 +65,51 @@ class Policy:
         for index in order:
             edge = graph.edges[graph.pessimistic[index].edge]
             outcomes = map(graph.outcomes.__getitem__, range(edge.first_outcome, edge.outcome_end))
-            steps = [Transition(o.probability, o.cost, position(o.node)) for o in outcomes]
-            self.nodes.append(self._node(graph, index, key(index), steps))
+            steps = [Transition(o.probability, o.cost - shift, position(o.node)) for o in outcomes]
+            self.nodes.append(self._node(search, index, key(index), steps))
+        if self._task.discounted:
+            chances = _goal_probabilities(self.nodes)
+            self.nodes = [
+                node._replace(goal_probability=chance)
+                for node, chance in zip(self.nodes, chances, strict=True)
+            ]
         if optimal:
             self._proved.update((key(index), at) for index, at in positions.items())
 
-    def _node(self, graph: Graph, index: int, key: bytes, steps: list[Transition]) -> PolicyNode:
+    def _node(self, search: Search, index: int, key: bytes, steps: list[Transition]) -> PolicyNode:
+        graph = search.graph
         node, held = graph.nodes[index], graph.pessimistic[index]
         row = graph.states.rows[node.state]
         atoms = self._task.atoms(State(self._task, key), static=False)
         values = held.value.goal_probability, held.value.cost
+        if self._task.discounted:
+            values = 0.0, 0.0 if row.is_goal else 0.0 - reward_of(search, held.value)
         if held.edge != NONE:
             action = str(self._task.action_at(graph.edges[held.edge].action))
             return PolicyNode(atoms, "action", action, *values, steps)
         if row.is_goal or row.heuristic == math.inf:
             return PolicyNode(atoms, "goal" if row.is_goal else "dead end", None, *values, [])
         return PolicyNode(atoms, "given up" if node.solved else "unexplored", None, *values, [])
+
+
+def reward_of(search: Search, value: Value) -> float:
+    """Under a discount. What a policy leaves unexplored counts as the worst that can happen."""
+    return search.discounting.idle_cost - score(value, search.recipe.penalty)
+
+
+def _goal_probabilities(policy: list[PolicyNode]) -> list[float]:
+    """The search does not track them under a discount, where every policy arrives."""
+    from scipy.sparse import csr_array, eye_array  # slow to import, and seldom needed
+    from scipy.sparse.linalg import spsolve
+
+    won = np.array([node.kind == "goal" for node in policy], float)
+    steps = [(at, to, p) for at, node in enumerate(policy) for p, _, to in node.transitions]
+    origins, targets, weights = np.array(steps).reshape(-1, 3).T
+    moves = csr_array((weights, (origins.astype(int), targets.astype(int))), (len(policy),) * 2)
+    # A tiny leak makes the system solvable where the policy goes round for ever.
+    return (
+        spsolve(eye_array(len(policy), format="csr") - (1 - 1e-13) * moves, won).clip(0, 1).tolist()
+    )
 
 
 def as_json(summary: dict[str, Any], starts: list[Start], policy: list[PolicyNode]) -> str:

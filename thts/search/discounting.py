@@ -1,0 +1,80 @@
+"""Discounted reward, as the goal problem that the search knows how to solve.
+
+Each step ends the run with probability 1 - discount, which counts as arriving. Its cost is
+`shift - reward`, with the shift large enough that none is below 0. A goal or a state with no
+action pays the shift for ever. So every policy arrives, and
+
+    reward = shift / (1 - discount) - cost
+
+A tip is taken to earn the goal reward after as many steps as the heuristic says or, with no goal,
+to earn what random play does. That is no bound, so `convergence` raises the optimism in stages to
+1, where a tip costs nothing.
+"""
+
+import math
+import random
+from statistics import fmean
+
+from thts.compiled.kernels import inline
+from thts.compiled.records import Record, record
+from thts.model.costs import step_cost_bounds
+from thts.model.task import Task
+from thts.search.values import ARRIVED, Value
+
+NO_GOAL_IN_SIGHT = 1e30  # in place of an infinite heuristic: rewards go on in a dead end
+
+_STEPS_OF_RANDOM_PLAY = 100
+
+
+@record
+class Discounting(Record):
+    """All 0 for a goal problem."""
+
+    is_on: bool
+    shift: float
+    idle_cost: float  # of earning nothing for ever
+    goal_gain: float  # the goal reward, seen from the step after the one that pays it
+    steady_gain: float  # of random play for ever, where there is no goal
+    highest_cost: float
+    log_discount: float
+    optimism: float
+
+
+def make_discounting(task: Task, discount: float, seed: int) -> Discounting:
+    least, most = step_cost_bounds(task.operators)
+    horizon, goal_gain = 1 / (1 - discount), task.goal_reward / discount
+    shift = max(0.0, -least, goal_gain / horizon)
+    return Discounting(
+        is_on=True,
+        shift=shift,
+        idle_cost=shift * horizon,
+        goal_gain=goal_gain,
+        steady_gain=0.0 if task.has_goal else horizon * _random_reward(task, random.Random(seed)),
+        highest_cost=shift * horizon + max(0.0, most * horizon, -goal_gain),
+        log_discount=math.log(discount),
+    )
+
+
+def _random_reward(task: Task, rng: random.Random) -> float:
+    state, rewards = task.sample_initial(rng), list[float]()
+    while len(rewards) < _STEPS_OF_RANDOM_PLAY and (actions := task.applicable(state)):
+        state, cost = task.sample(state, rng.choice(actions), rng)
+        rewards.append(-cost)
+    return fmean(rewards) if len(rewards) == _STEPS_OF_RANDOM_PLAY else 0.0
+
+
+@inline
+def terminal_value(discounting: Discounting, is_goal: bool) -> Value:
+    cost = discounting.idle_cost - discounting.goal_gain * is_goal
+    return Value(1.0, max(0.0, cost), 0.0)
+
+
+@inline
+def tip_value(discounting: Discounting, steps: float) -> Value:
+    """`steps` is the heuristic's distance to the goal, at unit costs."""
+    if discounting.optimism == 1:
+        return ARRIVED
+    gain = discounting.goal_gain * math.exp(discounting.log_discount * steps)
+    cost = discounting.idle_cost - discounting.steady_gain - max(0.0, gain)
+    # Where there is no goal reward, the steps still draw the search towards the goal.
+    return Value(1.0, max(0.0, cost) * (1 - discounting.optimism), min(steps, 1e6))
