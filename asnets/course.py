@@ -120,7 +120,7 @@ class Course:
             teacher = self._teacher(task, memory)
             if not teacher.solves_the_start():
                 self._hard += [task] if self._settings.guided_trials else []
-            elif teacher.answer(task.initial_state):
+            elif teacher.has_hope(task.initial_state):
                 self._standing.append(self._tutorial(teacher, prior))
             else:
                 raise InputError(f'"{task.name}" has no way to the goal, so it teaches nothing.')

@@ -17,6 +17,7 @@ from thts.model.task import Action, State
 _STEP_LIMIT = 300
 _GUIDED_STEP_LIMIT = 100
 _SLIP = 0.1  # how often exploration takes any action, to learn to recover
+_HINDSIGHT = 0.8
 _GRADES = 254
 _REGRET_WEIGHT = 3.0
 _LEAST_RISK = 1e-4  # keeps the log of a failure finite
@@ -82,27 +83,44 @@ class Tutorial:
     def _play_with_network(self, policy: Policy, rng: random.Random) -> None:
         """The teacher goes on from every state."""
         state, visited = self.task.sample_initial(rng), set[State]()
-        while state not in visited and len(visited) < _STEP_LIMIT and self.teacher.answer(state):
+        while state not in visited and len(visited) < _STEP_LIMIT:
             visited.add(state)
             onward = state
             while onward not in self._seen and (answer := self.teacher.answer(onward)):
                 self._record(onward, answer)
-                onward, *_ = self._walker.step(onward, _any_best(answer, rng), rng)
+                if answer.goal_probability:
+                    onward, *_ = self._walker.step(onward, _any_best(answer, rng), rng)
+            if not self.teacher.has_hope(state):
+                return
             probabilities = policy(state)
             weights = None if rng.random() < _SLIP else list(probabilities.values())
             (action,) = rng.choices(list(probabilities), weights)
             state, *_ = self._walker.step(state, action, rng)
 
     def _play_with_teacher(self, rng: random.Random) -> None:
-        """Each answer is dear, so there is one walk. Its end informs the answers before it."""
-        state, path = self.task.sample_initial(rng), list[State]()
+        """Each answer is dear, so there is one walk.
+
+        A search chooses among noisy estimates, so its own are too high. Going back along the walk,
+        each is pulled towards what the teacher's action led to.
+        """
+        state, path = self.task.sample_initial(rng), list[tuple[State, float | None]]()
         while len(path) < _GUIDED_STEP_LIMIT and (answer := self.teacher.answer(state)):
-            path.append(state)
             slips = rng.random() < _SLIP
             action = rng.choice(list(answer.regrets)) if slips else _any_best(answer, rng)
-            state, *_ = self._walker.step(state, action, rng)
-        for state in dict.fromkeys(reversed(path)):
-            self._record(state, self.teacher.second_thoughts(state))
+            following, _, survival = self._walker.step(state, action, rng)
+            path.append((state, survival if action in answer.best else None))
+            if answer.goal_probability == 0:
+                break
+            state = following
+        onward = None
+        for state, chance in reversed(path):
+            answer = self.teacher.second_thoughts(state)
+            if answer and not answer.is_exact and onward is not None and chance is not None:
+                mixed = _HINDSIGHT * chance * onward + (1 - _HINDSIGHT) * answer.goal_probability
+                answer = answer._replace(goal_probability=mixed)
+            onward = answer.goal_probability if answer else None
+            if state not in self._seen:
+                self._record(state, answer)
 
     def _record(self, state: State, answer: Answer | None) -> None:
         self._seen[state] = answer

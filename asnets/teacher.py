@@ -19,6 +19,7 @@ class Answer(NamedTuple):
     best: frozenset[Action]
     goal_probability: float
     regrets: dict[Action, float]  # the share of that probability which each action loses
+    is_exact: bool = True  # the probability is that of a policy, not an estimate
 
 
 class Teacher:
@@ -36,7 +37,7 @@ class Teacher:
         return self._planner.search.work
 
     def answer(self, state: State) -> Answer | None:
-        """None in a goal, or if it knows no way there."""
+        """None in a goal, or if it cannot tell. Where all is lost, every action is best."""
         if state not in self._answers:
             self._answers[state] = self._search(state, self._trials)
         return self._answers[state]
@@ -44,6 +45,10 @@ class Teacher:
     def second_thoughts(self, state: State) -> Answer | None:
         """The answer in the light of all that has been searched since."""
         return self._search(state, 2)
+
+    def has_hope(self, state: State) -> bool:
+        answer = self.answer(state)
+        return answer is not None and answer.goal_probability > 0
 
     def solves_the_start(self) -> bool:
         return self._planner.decide(self.task.initial_state).converged
@@ -56,12 +61,15 @@ class Teacher:
             return self._exact_answer(state, decision) if decision.has_policy else None
         if decision.has_policy:
             hoped = decision.guaranteed_goal_probability
-        else:  # without trust, the estimates are the heuristic's, which sees no risk
+        elif self._planner.trust > 0:
             hoped = max(option.goal_probability for option in decision.options)
-            hoped *= self._planner.trust > 0
-        return _answer([decision.action], hoped, decision.options)
+        else:  # the estimates are the heuristic's, which sees no risk
+            return None
+        return _answer([decision.action], hoped, decision.options)._replace(
+            is_exact=decision.has_policy
+        )
 
-    def _exact_answer(self, state: State, decision: Decision) -> Answer | None:
+    def _exact_answer(self, state: State, decision: Decision) -> Answer:
         # The search stops at one best action. Telling ties from losses takes the others' values.
         held = decision.guaranteed_goal_probability
         for option in decision.options if decision.converged and held else ():
@@ -75,9 +83,10 @@ class Teacher:
         return _answer([option.action for option in best], held, options)
 
 
-def _answer(best: list[Action], chance: float, options: list[ActionValue]) -> Answer | None:
+def _answer(best: list[Action], chance: float, options: list[ActionValue]) -> Answer:
     if chance == 0:
-        return None
+        actions = [option.action for option in options]
+        return Answer(frozenset(actions), 0.0, dict.fromkeys(actions, 0.0))
     regrets = {option.action: max(0.0, 1 - option.goal_probability / chance) for option in options}
     return Answer(frozenset(best), min(chance, 1.0), regrets)
 

@@ -29,10 +29,10 @@ class Score(NamedTuple):
         return statistics.fmean(self.rounds)
 
     def is_clearly_below(self, other: "Score") -> bool:
-        """By over one standard error of the paired differences, or else by a tenth of the cost."""
+        """By over two standard errors of the paired differences, or else by a tenth of the cost."""
         gaps = [theirs - ours for ours, theirs in zip(self.rounds, other.rounds, strict=True)]
         if any(abs(gap) > 1e-9 for gap in gaps):
-            return statistics.fmean(gaps) > statistics.stdev(gaps) / len(gaps) ** 0.5
+            return statistics.fmean(gaps) > 2 * statistics.stdev(gaps) / len(gaps) ** 0.5
         return bool(self.cost and other.cost and self.cost > 1.1 * other.cost)
 
 

@@ -41,11 +41,16 @@ def cosanostra_prior():
     return asnets.train(map(cosanostra, range(1, 6)), progress=False)
 
 
+def seed_of(task, round_number):
+    return sum(map(ord, task.name)) * 10_000 + round_number
+
+
 def play(task, rounds, step_limit=10_000, **settings):
     """A new planner each round, and other random numbers for each problem."""
-    offset = sum(map(ord, task.name)) * 10_000
     return [
-        thts.play(thts.Planner(task, seed=n, **settings), seed=offset + n, step_limit=step_limit)
+        thts.play(
+            thts.Planner(task, seed=n, **settings), seed=seed_of(task, n), step_limit=step_limit
+        )
         for n in range(rounds)
     ]
 

@@ -100,9 +100,11 @@ def relax(
     unit_costs: bool = False,
     retries: bool = False,
     rank: Indices | None = None,
+    least_cost: float = 0.0,
 ) -> Relaxation:
     """With `unit_costs`, every action costs 1. With `retries`, it also pays for the attempts that
     change nothing, which stays admissible. `rank` orders the actions found equally late.
+    No action costs less than `least_cost`, which is not admissible.
     """
     operators = grounding.operators
     facts = Facts(operators)
@@ -116,6 +118,8 @@ def relax(
     action = np.full(len(nodes), operators.action_count)
     np.minimum.at(action, owners, above)
     cost = np.bincount(owners, charges(operators)[above], len(nodes))
+    if least_cost:
+        cost = np.maximum(cost, least_cost * (action < operators.action_count))
     if retries:
         cost += np.append(cost_of_retries(operators), 0)[action]
     # Sums of such costs round in float32, and must not end above the true cost.

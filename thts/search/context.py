@@ -40,6 +40,7 @@ class Recipe(Record):
     influence: float
     dive_share: float
     pruning: float
+    greed: float  # the heuristic's weight
     doubt: float  # how much of the tips' risks counts; see `guidance`
     steps_per_cost: float  # the fewest steps in which a unit of cost can be spent
     penalty: float  # the one in force
@@ -73,6 +74,7 @@ class Diver(Record):
     count: int
     success: float  # the running mean of what they delivered
     length: int  # steps allowed after the first expansion
+    used: int  # of those, by dives that a deadline cut short
     turn: float  # work over weight; the lowest dives next
 
 
@@ -144,6 +146,7 @@ class Search(Record):
     heuristic: PlugIn
     other_heuristic: PlugIn  # for a proof, it and h-max change places
     proof: int
+    spare_heuristic: PlugIn  # to try if the search stalls; empty once tried
     forgetter: PlugIn
     batch: Batch
     batch_states: Ints  # [lane]
@@ -168,6 +171,7 @@ class Search(Record):
     work_per_prior: int
     work_in_trials: int
     work_diving: int
+    greedier_at: int  # `work` at which to think again about greed; 0 for never
     pause_at: float
     next_clock_check: int
 

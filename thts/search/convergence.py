@@ -1,6 +1,6 @@
 """What follows once the root is solved: a wider search, a higher penalty, then perhaps a proof.
 
-The prior's doubts about the tips are dropped in stages, as is the caution of `discounting`. A
+The prior's doubts, the heuristic's weight and the caution of `discounting` go in stages. A
 modest penalty steers well but may give up a reachable goal, so it is raised until the goal is
 certain or the penalty is final. Converging under a heuristic that can overestimate proves nothing,
 so a search that is still small goes on under h-max for a while, and turns back if that is too slow.
@@ -34,7 +34,8 @@ def _has_final_values(search: Search) -> bool:
     recipe = search.recipe
     if search.discounting.is_on:
         return search.discounting.optimism == 1
-    return recipe.doubt == 0 and (_is_certain(search) or recipe.penalty >= recipe.final_penalty)
+    is_plain = recipe.doubt == 0 and recipe.greed == 1
+    return is_plain and (_is_certain(search) or recipe.penalty >= recipe.final_penalty)
 
 
 @inline
@@ -57,13 +58,18 @@ def is_converged(search: Search) -> bool:
 
 
 @kernel
-def _swap_heuristics(search: Search, proof: int) -> None:
-    search.heuristic, search.other_heuristic = search.other_heuristic, search.heuristic
-    search.proof = proof
+def estimate_afresh(search: Search) -> None:
     for state in range(search.graph.states.count):
         row = search.graph.states.rows[state]
         row.is_estimated &= row.heuristic == math.inf
     begin_sweep(search, True)
+
+
+@kernel
+def _swap_heuristics(search: Search, proof: int) -> None:
+    search.heuristic, search.other_heuristic = search.other_heuristic, search.heuristic
+    search.proof = proof
+    estimate_afresh(search)
 
 
 @inline
@@ -80,6 +86,9 @@ def go_further(search: Search) -> None:
         begin_sweep(search, True)
         last = recipe.doubt < _LAST_DOUBT or _is_certain(search)
         recipe.doubt = 0.0 if last else recipe.doubt * _DOUBT_KEPT
+    elif recipe.greed > 1:
+        begin_sweep(search, True)
+        recipe.greed /= 2
     else:
         begin_sweep(search, True)
         finite = recipe.penalty < _LAST_FINITE_PENALTY

@@ -13,15 +13,16 @@ import math
 
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import below, uniform
+from thts.compiled.records import Rows
 from thts.search.action_selection import favourite, select_action
 from thts.search.bellman import leads_to_solved, q_value
-from thts.search.context import PATH_LIMIT, Search, Trial
+from thts.search.context import PATH_LIMIT, Diver, Search, Trial
 from thts.search.graph import Node
 from thts.search.ingredients import EARNED, HEURISTIC_DIVE, NO_DIVE, PRIOR_DIVE, RANDOM_DIVE
 from thts.search.states import NONE
 from thts.search.values import GIVE_UP, Value, is_better
 
-FIRST_LENGTHS = {PRIOR_DIVE: PATH_LIMIT, HEURISTIC_DIVE: 1000, RANDOM_DIVE: 50}
+HEURISTIC_LENGTH = 1000  # of its first dive
 AUDITION = 8  # dives that a prior gets at once, unless it convinces sooner
 CONVINCING = 0.3
 
@@ -30,6 +31,19 @@ _MEMORY = 32  # dives in the running mean
 _LEAST_WEIGHT = 0.005
 _HOPELESS = 0.01
 _LIKED = 0.3  # of the favourite's probability
+
+
+def make_divers(steps_to_goal: float) -> Rows[Diver]:
+    """`steps_to_goal` is the heuristic's guess, which may be several times too low."""
+    lengths = {
+        PRIOR_DIVE: 100 + 4 * steps_to_goal,
+        HEURISTIC_DIVE: HEURISTIC_LENGTH,
+        RANDOM_DIVE: 50,
+    }
+    divers = Rows(Diver, max(lengths) + 1)
+    for leader, length in lengths.items():
+        divers[leader].length, divers[leader].success = int(min(length, PATH_LIMIT)), 1.0
+    return divers
 
 
 @inline
@@ -151,6 +165,20 @@ def charge_dive(search: Search, trial: Trial, work: int) -> None:
 
 
 @inline
+def steps_for_dive(search: Search, trial: Trial) -> int:
+    diver = search.divers[trial.leader]
+    return max(1, diver.length - diver.used)
+
+
+@inline
+def interrupt_dive(search: Search, trial: Trial) -> None:
+    """The next gets only the steps that are left, so that even a slow leader is judged."""
+    if trial.steps_left >= 0:
+        diver = search.divers[trial.leader]
+        diver.used = diver.length - trial.steps_left
+
+
+@inline
 def end_dive(search: Search, trial: Trial) -> None:
     """Going over known ground again is cheap, and is no fresh evidence."""
     diver = search.divers[trial.leader]
@@ -158,5 +186,10 @@ def end_dive(search: Search, trial: Trial) -> None:
         return
     diver.count += 1
     diver.success += (trial.delivered - diver.success) / min(diver.count, _MEMORY)
-    length = 2 * diver.length if trial.broke_ground else 3 * diver.length // 4
-    diver.length = min(max(length, _SHORTEST), PATH_LIMIT)
+    if trial.steps_left == 0:  # so long a dive is evidence enough
+        diver.count = max(diver.count, AUDITION)
+    if not trial.broke_ground:
+        diver.length = max(3 * diver.length // 4, _SHORTEST)
+    elif trial.steps_left == 0:
+        diver.length = min(2 * diver.length, PATH_LIMIT)
+    diver.used = 0

@@ -77,6 +77,7 @@ def estimate_of(search: Search, state: int) -> Value:
         return tip_value(search.discounting, heuristic)
     if heuristic == math.inf:
         return GIVE_UP
+    heuristic *= search.recipe.greed
     return capped(
         Value(1.0, heuristic, heuristic * search.recipe.steps_per_cost), search.recipe.penalty
     )

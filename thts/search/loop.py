@@ -15,6 +15,7 @@ from thts.search.convergence import give_up_slow_proof, go_further, is_converged
 from thts.search.evaluation import ensure_edge_priors
 from thts.search.expansion import expand, node_for
 from thts.search.graph import is_full
+from thts.search.greed import grow_greedier
 from thts.search.ingredients import BELLMAN
 from thts.search.recommendation import recommend, recommendation_reads_prior
 from thts.search.states import NONE, intern
@@ -109,7 +110,7 @@ def _run_trials(search: Search) -> int:
             if search.trials_left == 0 or crowded:
                 search.turn += 1
                 continue
-            if review_trust(search):
+            if review_trust(search) or grow_greedier(search):
                 continue
             if search.recipe.backup == BELLMAN and search.work >= sweep.due:
                 begin_sweep(search, False)

@@ -14,7 +14,14 @@ from thts.search.context import (
     Trial,
     should_pause,
 )
-from thts.search.dives import begin_dive, charge_dive, end_dive, select_for_dive
+from thts.search.dives import (
+    begin_dive,
+    charge_dive,
+    end_dive,
+    interrupt_dive,
+    select_for_dive,
+    steps_for_dive,
+)
 from thts.search.evaluation import ensure_edge_priors
 from thts.search.expansion import expand, node_for
 from thts.search.graph import is_full, link_outcome
@@ -44,7 +51,7 @@ def begin_trial(search: Search, trial: Trial) -> None:
 def _steps_after_expanding(search: Search, trial: Trial) -> int:
     recipe = search.recipe
     if trial.leader != NO_DIVE:
-        return search.divers[trial.leader].length
+        return steps_for_dive(search, trial)
     return recipe.initialise + (recipe.trial_length if recipe.grow else 0)
 
 
@@ -135,6 +142,8 @@ def advance(search: Search, trial: Trial) -> int:
 @kernel
 def abandon(search: Search, trial: Trial) -> None:
     if trial.phase != IDLE:
+        if trial.leader != NO_DIVE:
+            interrupt_dive(search, trial)
         search.graph.nodes[trial.node].awaits_value = False
         for depth in range(trial.depth):
             release(search.graph, trial, depth)
