@@ -3,6 +3,7 @@
 import random
 from collections import deque
 from collections.abc import Callable, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import torch
@@ -15,6 +16,7 @@ from thts.errors import InputError
 from thts.model.task import Task
 
 _KEPT_PROBLEMS = 2000
+_KEPT_MARKS = 500  # one epoch's fresh problems are too few to judge by
 _ROUNDS_PER_EPOCH = 20  # on the problems whose teachers stay: in all, but at least one each
 _ROUNDS_PER_FRESH_PROBLEM = 3
 _TEACHERS_MEMORY = 4000  # megabytes in all
@@ -59,7 +61,8 @@ class Course:
         self._fresh: deque[Lessons] = deque(maxlen=_KEPT_PROBLEMS)
         self._problems = problems
         self._hard: list[Task] = []
-        self._work_left = 0.0
+        self._recent_marks: deque[bool] = deque(maxlen=_KEPT_MARKS)
+        self._work_left, self._taken = 0.0, 0
         self.open_levels = self.guided_count = 0
         if isinstance(problems, Generator):
             self.level_count, self._free_levels = len(problems.sizes), 1
@@ -78,26 +81,28 @@ class Course:
         opened = self._free_levels + epoch // settings.epochs_per_size
         self.open_levels = min(self.level_count, opened)
         rounds = -(-_ROUNDS_PER_EPOCH // max(1, len(self._standing)))
-        marks = [self._hold(tutorial, prior, rounds) for tutorial in self._standing]
+        marks = [mark for each in self._standing for mark in self._hold(each, prior, rounds)]
         if self.open_levels:
             self._work_left += settings.teaching * settings.steps_per_epoch * _WORK_PER_STEP
-        while self._work_left > 0 and not (marks and self._is_out_of_time()):
+        while self._work_left > 0 and not (self._is_out_of_time() and (marks or self._taken)):
             tutorial = self._fresh_tutorial(prior)
             guided = tutorial.teacher.is_guided
-            marks.append(self._hold(tutorial, prior, 1 if guided else _ROUNDS_PER_FRESH_PROBLEM))
+            self._recent_marks += self._hold(
+                tutorial, prior, 1 if guided else _ROUNDS_PER_FRESH_PROBLEM
+            )
+            self._taken += 1
             count = len(tutorial.lessons.examples)
             self._work_left -= tutorial.teacher.work + count * _WORK_PER_EXAMPLE + _WORK_PER_PROBLEM
             if count:
                 self._fresh.append(tutorial.lessons)
                 self.guided_count += guided
-        choices = sum(count for _, count in marks)
-        return sum(right for right, _ in marks) / choices if choices else 1.0
+        return fmean([*marks, *self._recent_marks] or [True])
 
-    def _hold(self, tutorial: Tutorial, prior: Prior, rounds: int) -> tuple[int, int]:
+    def _hold(self, tutorial: Tutorial, prior: Prior, rounds: int) -> list[bool]:
         policy = prior.policy(tutorial.task)
         for _ in range(rounds):
             tutorial.explore(policy, self._rng)
-        return tutorial.agreement(policy)
+        return tutorial.marks(policy)
 
     def _fresh_tutorial(self, prior: Prior) -> Tutorial:
         level, settings = self._rng.randrange(self.open_levels), self._settings

@@ -71,14 +71,13 @@ class Tutorial:
         else:
             self._play_with_network(policy, rng)
 
-    def agreement(self, policy: Policy) -> tuple[int, int]:
-        """In how many states with a choice the policy's favourite is right, and of how many."""
-        marks = [
+    def marks(self, policy: Policy) -> list[bool]:
+        """For each state with a choice, whether the policy's favourite is right."""
+        return [
             favourite(policy(state)) in answer.best
             for state, answer in self._seen.items()
             if answer and len(answer.best) < len(answer.regrets)
         ]
-        return sum(marks), len(marks)
 
     def _play_with_network(self, policy: Policy, rng: random.Random) -> None:
         """The teacher goes on from every state."""

@@ -1,5 +1,6 @@
 """A trained network, ready to guide the planner on any problem of its domain."""
 
+import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -48,20 +49,37 @@ class Prior:
 
     def policy(self, task: Task) -> Callable[[State], dict[Action, float]]:
         """A function from a state to the probability of each applicable action."""
+        outputs = self._outputs(task)
+        return lambda state: outputs(state)[0]
+
+    def goal_probability(self, task: Task) -> Callable[[State], float]:
+        """A function from a state to the value head's guess at the chance of reaching the goal."""
+        outputs = self._outputs(task)
+
+        def guess(state: State) -> float:
+            risk = outputs(state)[1]  # 0 only where the heuristic counts no action
+            return math.exp(-risk) if risk else float(task.is_goal(state))
+
+        return guess
+
+    def _outputs(self, task: Task) -> Callable[[State], tuple[dict[Action, float], float]]:
         bound = self.bind(task)
 
-        def probabilities(state: State) -> dict[Action, float]:
+        def outputs(state: State) -> tuple[dict[Action, float], float]:
             actions = task.applicable(state)
             indices = [action.index for action in actions]
             words = np.frombuffer(task.bits_of(state), np.int64).copy()
             if isinstance(bound, BatchPrior):
-                values = bound.evaluate(words[None])[0][0, indices]
+                (row,), (risk,) = bound.evaluate(words[None])
+                values = row[indices]
             else:
                 values = np.zeros(len(actions), np.float32)
-                bound.plug_in(PriorRequest(state=words, actions=indices, probabilities=values))
-            return dict(zip(actions, values.tolist(), strict=True))
+                request = PriorRequest(state=words, actions=indices, probabilities=values)
+                bound.plug_in(request)
+                risk = request.risk
+            return dict(zip(actions, values.tolist(), strict=True)), float(risk)
 
-        return probabilities
+        return outputs
 
     def _wire(self, task: Task) -> Wiring:
         check_domain(self.architecture, task)

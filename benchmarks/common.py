@@ -3,12 +3,15 @@
 import functools
 import os
 import statistics
+import subprocess
+import sys
 import time
 from pathlib import Path
 
 import asnets
 import thts
 
+ROOT = Path(__file__).parents[1]
 FOLDER = Path(os.environ["THTS_BENCHMARKS"])
 
 
@@ -34,6 +37,21 @@ def tireworld(size):
     folder = FOLDER / "little-thiebaux"
     problems = folder / f"triangle-tire-{size if size > 5 else 'small'}.pddl"
     return thts.load(folder / "triangle-tire.pddl", problems, problem=f"triangle-tire-{size}")
+
+
+@functools.cache
+def trained(name, seed=0, **settings):
+    """From the bundled domain's config. It is kept in `build/`; delete it there to train afresh."""
+    pairs = [f"{key}={value}" for key, value in settings.items()]
+    out = ROOT / "build" / f"{'-'.join([name, str(seed), *pairs])}.safetensors"
+    if not out.exists():
+        out.parent.mkdir(exist_ok=True)
+        draft, config = out.with_suffix(".training"), ROOT / "configs" / "train" / f"{name}.toml"
+        flags = [f"--config={config}", f"--out={draft}", f"--seed={seed}"]
+        flags += [f"--set={pair}" for pair in pairs]
+        subprocess.run([sys.executable, "-m", "thts_lab", "train", *flags], check=True)
+        draft.rename(out)
+    return asnets.load(out)
 
 
 @functools.cache

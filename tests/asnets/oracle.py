@@ -47,7 +47,8 @@ def elu(x):
     return np.where(x > 0, x, np.expm1(np.minimum(x, 0)))
 
 
-def probabilities(prior, task, state):
+def outputs(prior, task, state):
+    """The probability of each applicable action, and the risk."""
     weights = {name: array.astype(float) for name, array in prior.weights.items()}
     schemas = {s.name: s for s in sorted(task.problem.domain.schemas, key=lambda s: s.name)}
     links = [(name, slot) for name in schemas for slot in canonical_form(schemas[name])[0]]
@@ -103,4 +104,6 @@ def probabilities(prior, task, state):
     applicable = task.applicable(state)
     logits = np.array([of_action[action][0] for action in applicable])
     odds = np.exp(logits - logits.max())
-    return dict(zip(applicable, odds / odds.sum(), strict=True))
+    counted = [of_action[action][1] for action in actions if features[action.index][1]]
+    risk = np.log1p(np.exp(np.array(counted) - 4)).sum()
+    return dict(zip(applicable, odds / odds.sum(), strict=True)), risk

@@ -10,7 +10,7 @@ import pytest
 import asnets
 import thts
 
-# Trained on cosanostra:1-5. Never write it again: it stands for the files that users hold.
+# Trained on cosanostra:1-5. It stands for the files that users hold: keep it once released.
 VERSION_1 = Path(__file__).with_name("cosanostra-v1.safetensors")
 
 # A constant, an action with no slots, one that is never applicable, a predicate that only the goal

@@ -1,7 +1,6 @@
-"""The definition, the torch module and the compiled evaluator give the same probabilities."""
+"""The definition, the torch module and the compiled evaluator give the same outputs."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
@@ -35,7 +34,11 @@ def assert_all_three_agree(prior, task):
     compiled, in_torch = prior.policy(task), replace(prior, device="cpu").policy(task)
     states = states_with_a_choice(task, 10)
     assert_same_policy(compiled, in_torch, states)
-    assert_same_policy(in_torch, partial(oracle.probabilities, prior, task), states[:1])
+    probabilities, risk = oracle.outputs(prior, task, states[0])
+    assert in_torch(states[0]) == pytest.approx(probabilities, abs=1e-5)
+    for network in (prior, replace(prior, device="cpu")):
+        chance = network.goal_probability(task)(states[0])
+        assert chance == pytest.approx(np.exp(-risk) if risk else 0, abs=1e-5)
 
 
 @pytest.mark.parametrize(("features", "layers"), SHAPES)
@@ -82,7 +85,7 @@ def test_a_batch_gives_each_state_its_own_probabilities():
     prior, states = random_prior(task), states_with_a_choice(task, 20)
     words = np.array([np.frombuffer(state.bits, np.int64) for state in states])
     policy = prior.policy(task)
-    for state, row in zip(states, prior.bind(task, "cpu").evaluate(words), strict=True):
+    for state, row in zip(states, prior.bind(task, "cpu").evaluate(words)[0], strict=True):
         expected = np.zeros(len(row))
         for action, probability in policy(state).items():
             expected[action.index] = probability

@@ -2,10 +2,12 @@
 
 import pytest
 
+import asnets
 import envs
 import thts
 from asnets.teacher import Teacher
-from tests.asnets.support import states_with_a_choice
+from tests.asnets.support import VERSION_1, states_with_a_choice
+from tests.oracles.maps import map_task
 
 PROBLEM = "(define (problem p) (:domain ways) (:init (start)) (:goal (done)))"
 
@@ -23,7 +25,7 @@ def best_first_steps(**effects):
     domain = f"""(define (domain ways) (:predicates (start) (half-way) (done)) {actions}
         (:action finish :precondition (half-way) :effect (and (done) (decrease (reward) 0))))"""
     task = thts.loads(domain, PROBLEM)
-    return {action.name for action in teacher_for(task).best_actions(task.initial_state)}
+    return {action.name for action in teacher_for(task).answer(task.initial_state).best}
 
 
 def test_equally_risky_actions_tie_and_a_riskier_one_loses():
@@ -47,16 +49,16 @@ def test_steps_break_a_tie_in_cost():
     assert best_first_steps(quick="(done)", also="(done)", slow="(half-way)") == {"quick", "also"}
 
 
-def test_a_goal_and_a_dead_end_have_no_best_action():
+def test_a_goal_and_a_dead_end_give_no_hope():
     task = envs.load("cosanostra:1")
     teacher = teacher_for(task)
-    assert not teacher.best_actions(task.state(["(pizza-at home)", "(deliverator-at shop)"]))
-    assert not teacher.best_actions(task.state(["(have-pizza)", "(deliverator-at b0)"]))
+    assert not teacher.has_hope(task.state(["(pizza-at home)", "(deliverator-at shop)"]))
+    assert not teacher.has_hope(task.state(["(have-pizza)", "(deliverator-at b0)"]))
 
 
 def test_either_order_of_independent_jobs_is_best():
     task = envs.load("stack-blocks:4").replace(goal=["(on b1 b2)", "(on b3 b4)"])
-    best = teacher_for(task).best_actions(task.initial_state)
+    best = teacher_for(task).answer(task.initial_state).best
     assert set(map(str, best)) == {"(pick-up b1)", "(pick-up b3)"}
 
 
@@ -90,4 +92,23 @@ def test_the_teacher_agrees_with_value_iteration_where_the_goal_is_certain(spec)
     teacher, expected = teacher_for(task), optimal_actions(task)
     states = [state for state in states_with_a_choice(task, 100) if state in expected]
     assert len(states) > 5
-    assert {s: teacher.best_actions(s) for s in states} == {s: expected[s] for s in states}
+    assert {s: teacher.answer(s).best for s in states} == {s: expected[s] for s in states}
+
+
+def test_an_answer_gives_the_goal_probability_and_what_each_action_loses():
+    task = map_task(
+        good=("start", 1, {"goal": 0.8, "pit": 0.2}), poor=("start", 1, {"goal": 0.2, "pit": 0.8})
+    )
+    answer = teacher_for(task).answer(task.initial_state)
+    assert answer.goal_probability == pytest.approx(0.8)
+    assert {a.name: r for a, r in answer.regrets.items()} == pytest.approx(
+        {"good": 0, "poor": 0.75}
+    )
+
+
+def test_guided_it_teaches_a_problem_that_it_cannot_solve_alone():
+    task = envs.load("cosanostra:25")
+    assert teacher_for(task).answer(task.initial_state) is None
+    guided = Teacher(task, trials=100, memory=100, seed=0, prior=asnets.load(VERSION_1))
+    answer = guided.answer(task.initial_state)
+    assert (set(map(str, answer.best)), answer.goal_probability) == ({"(load-pizza shop)"}, 1)

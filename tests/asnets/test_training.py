@@ -11,7 +11,7 @@ import torch
 import asnets
 import envs
 import thts
-from tests.asnets.support import ODDITIES, assert_same_policy, play, states_with_a_choice
+from tests.asnets.support import ODDITIES, VERSION_1, assert_same_policy, play, states_with_a_choice
 
 
 def train_briefly(tasks=None, **settings):
@@ -124,3 +124,79 @@ def test_problems_of_two_domains_are_refused():
 def test_a_problem_that_can_teach_nothing_is_refused(goal, message):
     with pytest.raises(thts.InputError, match=message):
         train_briefly(envs.load("cosanostra:1").replace(goal=goal))
+
+
+def blocks(size, seed):
+    return envs.load(f"exploding-blocks:{size}", seed)
+
+
+def test_a_generator_is_asked_for_fresh_problems_of_growing_size():
+    asked = []
+
+    def generate(size, seed):
+        asked.append((size, seed))
+        return blocks(size, seed)
+
+    ends = []
+    settings = {"validation": blocks(3, 0), "epochs_per_size": 1, "teaching": 10}
+    train_briefly(
+        generate, sizes=[5, 3, 4], on_epoch=lambda *_: ends.append(len(asked)), **settings
+    )
+    sizes = [size for size, _ in asked]
+    assert (sizes[0], max(sizes[: ends[0]]), max(sizes)) == (3, 4, 5)
+    assert len(set(asked)) == len(asked)
+    assert min(seed for _, seed in asked) >= 2**32
+
+
+def test_the_guided_planner_teaches_problems_beyond_the_exact_one():
+    epochs, tasks = [], [envs.load("cosanostra:2"), envs.load("cosanostra:25")]
+    settings = {"resume": asnets.load(VERSION_1), "epochs_per_size": 1, "learning_rate": 1e-5}
+    train_briefly(tasks, on_epoch=lambda epoch, _: epochs.append(epoch), **settings)
+    assert epochs[-1].guided_problems > 0
+    assert epochs[-1].examples > 79  # the steps of the large one
+
+
+def test_validation_keeps_the_better_network():
+    start, epochs = asnets.load(VERSION_1), []
+    settings = {"learning_rate": 1, "validation": envs.load("cosanostra:9"), "resume": start}
+    result = train_briefly(on_epoch=lambda epoch, _: epochs.append(epoch), **settings)
+    assert [epoch.kept for epoch in epochs] == [False, False]
+    assert flat(result) == flat(start)
+
+
+def test_a_time_limit_that_has_already_passed_still_gives_a_network():
+    epochs = []
+    settings = {"seconds": 1e-9, "max_epochs": 5, "steps_per_epoch": 10**9, "sizes": [3, 4]}
+    train_briefly(blocks, on_epoch=lambda epoch, _: epochs.append(epoch), **settings)
+    assert len(epochs) == 1
+
+
+def test_the_value_head_learns_what_an_angry_operator_costs(pizza_prior):
+    task = envs.load("cosanostra:2")
+    chance = pizza_prior.goal_probability(task)
+    home = ["(deliverator-at home)", "(pizza-at home)", "(tires-intact)"]
+    assert chance(task.state([*home, "(open b0)", "(open b1)"])) > 0.85
+    assert chance(task.state([*home, "(open b0)", "(operator-angry b1)"])) == pytest.approx(
+        0.5, abs=0.2
+    )
+    assert chance(task.state(["(deliverator-at b0)", "(have-pizza)"])) == 0
+
+
+@pytest.mark.parametrize(
+    ("problems", "settings", "message"),
+    [
+        (blocks, {}, "needs whole numbers as sizes"),
+        (lambda size, seed: "p01.pddl", {"sizes": [3]}, "gave str"),
+        (None, {"sizes": [3]}, "is for a generator"),
+        (None, {"resume": "pizza.safetensors"}, "asnets.load"),
+        (None, {"validation": []}, "Validation needs"),
+    ],
+)
+def test_bad_sources_are_refused(problems, settings, message):
+    with pytest.raises(thts.InputError, match=message):
+        train_briefly(problems, **settings)
+
+
+def test_problems_that_are_all_too_hard_are_refused():
+    with pytest.raises(thts.InputError, match="Train on smaller problems"):
+        train_briefly(envs.load("cosanostra:25"))

@@ -1,6 +1,5 @@
 """The network is wired on all that the reader takes."""
 
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -23,7 +22,9 @@ def test_uncertain_starts_and_measured_probabilities_reach_the_network(text):
     task = thts.loads(text)
     prior = random_prior(task)
     states = [task.state(["(wet cup)", "(wanted dish)", *more]) for more in ([], ["(wanted cup)"])]
-    assert_same_policy(prior.policy(task), partial(oracle.probabilities, prior, task), states)
+    assert_same_policy(
+        prior.policy(task), lambda state: oracle.outputs(prior, task, state)[0], states
+    )
     assert prior.policy(task)(states[0]) != prior.policy(task)(states[1])
 
 

@@ -55,6 +55,6 @@ class TablePrior:
                 for action in task.applicable(state):
                     answer[action.index] = self.weights.get(action.name, 1)
                 answer /= answer.sum()
-            return answers
+            return answers, np.zeros(len(rows), np.float32)
 
         return BatchPrior(evaluate, self.batch_size, work=100)

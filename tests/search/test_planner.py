@@ -252,3 +252,9 @@ def test_where_the_kernel_pauses_does_not_change_the_result(algorithm, monkeypat
     undisturbed = search()
     monkeypatch.setattr("thts.search.planner._SLICE", 0)
     assert search() == undisturbed
+
+
+def test_a_search_that_stalls_under_h_add_finds_a_policy_all_the_same(benchmarks):
+    task = thts.load(*benchmarks.glob("ippc2008/zenotravel/[dp][o0][m5]*"))
+    planner = thts.Planner(task, trials=5000, seed=0)
+    assert planner.decide(task.initial_state).guaranteed_goal_probability == pytest.approx(1)

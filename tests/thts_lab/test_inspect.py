@@ -48,7 +48,7 @@ def test_json_gives_sizes_objective_and_hints(inspect):
 
 def test_the_text_names_the_objective_and_what_is_known_of_dead_ends(inspect, command):
     assert {
-        "Objective discounted reward",
+        "Objective highest discounted reward, with discount 0.99",
         "Reward of a step between 0 and 40",
         "Goal none",
         "Dead ends none found in 16 random walks of up to 50 steps",

@@ -2,6 +2,7 @@ import tomllib
 
 import pytest
 
+from tests.search.test_rewards import ORCHARD
 from thts.search.presets import PRESETS
 
 
@@ -100,3 +101,15 @@ def test_a_problem_is_picked_by_name(command):
 def test_a_penalty_below_the_distance_to_the_goal_gets_a_warning(command):
     with pytest.warns(UserWarning, match="Raise --dead-end-penalty"):
         command("plan cosanostra:600 --algorithm uct-star --trials 1 --step-limit 1")
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "uct-star"])
+def test_a_reward_problem_leads_with_reward(command, folder, algorithm):
+    (folder / "orchard.pddl").write_text(ORCHARD.format(goal=""))
+    line = f"plan orchard.pddl --algorithm {algorithm} --trials 300 --rounds 2 --step-limit 3"
+    report = command(f"{line} --set discount=0.1 --json").json()
+    assert (report["mean_reward"], report["step_limits"]) == (pytest.approx(1.11), 2)
+    lines = command(f"{line} --trace").out.splitlines()
+    objective = next(i for i, text in enumerate(lines) if "discount 0.99" in text)
+    assert lines[objective + 1].startswith("Mean reward")
+    assert command("solve orchard.pddl --json").json()["value"] == pytest.approx(294.03)

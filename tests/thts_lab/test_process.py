@@ -101,3 +101,14 @@ def test_ctrl_c_ends_the_process_and_changes_no_file(folder, line, stream, sign_
     assert process.returncode in (-signal.SIGINT, 128 + signal.SIGINT)
     assert "Traceback" not in err
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_ctrl_c_after_an_epoch_leaves_the_best_network_and_the_log(command, folder):
+    with started("train exploding-blocks:3-4 --out new --seconds 200") as process:
+        while "is kept in new" not in (line := process.stderr.readline()):
+            assert line
+        process.send_signal(signal.SIGINT)
+        process.communicate(timeout=PATIENCE)
+    assert command("plan exploding-blocks:3 --policy new --trials 9").status == 0
+    assert (folder / "new.csv").read_text().startswith("epoch,seconds,")
+    assert not list(folder.glob(".*draft"))

@@ -1,9 +1,12 @@
+import csv
+from pathlib import Path
+
 import pytest
 
 import asnets
 import envs
-from tests.asnets.support import VERSION_1
 
+CONFIGS = Path(__file__).parents[2] / "configs" / "train"
 BRIEFLY = "--set max_epochs=1 --set steps-per-epoch=2"
 
 
@@ -13,8 +16,8 @@ def calls(monkeypatch):
     recorded = []
 
     def train(tasks, **settings):
-        recorded.append({"problems": [task.name for task in tasks], **settings})
-        return asnets.load(VERSION_1)
+        names = tasks if callable(tasks) else [task.name for task in tasks]
+        recorded.append({"problems": names, **settings})
 
     monkeypatch.setitem(vars(asnets), "train", train)
     return recorded
@@ -48,10 +51,60 @@ def test_every_problem_in_the_files_is_used_unless_some_are_named(command, calls
     ]
 
 
-def test_instances_multiply_only_the_problems_that_depend_on_a_seed(command, calls):
-    command("train exploding-blocks:4-5 --instances 3 --out new")
-    command("train cosanostra:4-5 --instances 3 --out new")
-    assert [len(call["problems"]) for call in calls] == [6, 2]
+def test_a_random_bundled_domain_gives_fresh_problems_and_another_gives_its_own(command, calls):
+    command("train exploding-blocks:4-5 --out new")
+    command("train cosanostra:4-5 --out new")
+    assert (calls[0]["sizes"], calls[0]["problems"](4, 7).name) == (
+        [4, 5],
+        "exploding-blocks-4-seed-7",
+    )
+    assert calls[1]["problems"] == ["cosanostra-4", "cosanostra-5"]
+
+
+def test_validation_files_need_not_repeat_the_domain(command, calls):
+    command("train domain.pddl p1.pddl --validation p2.pddl --out new")
+    command("train exploding-blocks:4 --validation exploding-blocks:5-6 --out new")
+    assert calls[0]["problems"] == ["cosanostra-1"]
+    assert [task.name for task in calls[0]["validation"]] == ["cosanostra-2"]
+    assert len({task.name for task in calls[1]["validation"]}) == 20
+
+
+@pytest.mark.parametrize("name", envs.NAMES)
+def test_every_bundled_domain_has_a_config_that_trains(command, name):
+    config = str(CONFIGS / f"{name}.toml")
+    assert command(f"train {BRIEFLY} --set teaching=0.01 --out new --config", config).status == 0
+    task = envs.load(f"{name}:3")
+    assert asnets.load("new").policy(task)(task.initial_state)
+
+
+def test_resuming_goes_on_with_the_network_and_its_curves(command, folder):
+    command(f"train cosanostra:1-2 --out pizza {BRIEFLY} --set layers=1")
+    assert (
+        command(f"train cosanostra:3 --resume pizza --out pizza --plot c.svg {BRIEFLY}").status == 0
+    )
+    assert asnets.load("pizza").architecture.layers == 1
+    first, second = csv.DictReader((folder / "pizza.csv").read_text().splitlines())
+    assert (first["epoch"], second["epoch"]) == ("1", "2")
+    assert float(first["seconds"]) < float(second["seconds"])
+    assert "wins alone in validation" in (folder / "c.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--plot curves.jpeg2", "png, svg, pdf"),
+        ("--plot new", "would overwrite"),
+        ("--resume domain.pddl", "not an ASNet checkpoint"),
+        ("--resume pizza.safetensors --set layers=3", "layers=2"),
+        ("--validation domain.pddl", "no problem to validate on"),
+        ("--validation tireworld:1", "differs"),
+        ("--seconds 0", "seconds"),
+    ],
+)
+def test_bad_flags_are_refused_and_write_nothing(command, folder, flags, message):
+    before = set(folder.iterdir())
+    status, _, err = command(f"train cosanostra:1 --out new {flags}")
+    assert (status, message in err, set(folder.iterdir())) == (2, True, before)
 
 
 def test_flags_win_over_the_config(command, folder, calls):

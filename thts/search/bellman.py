@@ -66,7 +66,7 @@ def label(search: Search, index: int) -> None:
     apart = is_better(hoped.value, held.value, search.recipe.penalty)
     node.solved = not apart or (hoped.edge != NONE and leads_to_solved(graph, hoped.edge))
     if node.solved:
-        node.was_solved = True
+        node.was_solved |= held.edge != NONE
         hoped.value, hoped.edge = held.value, held.edge
 
 

@@ -11,6 +11,7 @@ import math
 from thts.compiled.kernels import inline, kernel
 from thts.search.context import Search
 from thts.search.outcomes import MOST_SAMPLES
+from thts.search.states import NONE
 from thts.search.sweep import RESTING, begin_sweep
 from thts.search.values import CERTAIN, UNBOUNDED
 
@@ -74,19 +75,21 @@ def _swap_heuristics(search: Search, proof: int) -> None:
 
 @inline
 def go_further(search: Search) -> None:
-    """The root is solved, but has not converged."""
+    """The root is solved, but has not converged. Giving up calls for a higher penalty first."""
     recipe = search.recipe
+    gave_up = search.graph.pessimistic[search.root].edge == NONE
+    penalty_suffices = not gave_up or recipe.penalty >= recipe.final_penalty
     if _has_final_values(search):
         _swap_heuristics(search, PROVING)
     elif search.discounting.is_on:
         begin_sweep(search, True)
         raised = max(_FIRST_OPTIMISM, _OPTIMISM_GROWTH * search.discounting.optimism)
         search.discounting.optimism = min(1.0, raised)
-    elif recipe.doubt:
+    elif recipe.doubt and penalty_suffices:
         begin_sweep(search, True)
         last = recipe.doubt < _LAST_DOUBT or _is_certain(search)
         recipe.doubt = 0.0 if last else recipe.doubt * _DOUBT_KEPT
-    elif recipe.greed > 1:
+    elif recipe.greed > 1 and penalty_suffices:
         begin_sweep(search, True)
         recipe.greed /= 2
     else:

@@ -29,7 +29,7 @@ class Node(Record):
     lap: Int32  # for sweeps: the first lap in which it may leave the heap
     risk: Float32  # as a tip; see `guidance`
     solved: bool
-    was_solved: bool  # if only at a lower penalty, or under doubt
+    was_solved: bool  # and not given up, if only at a lower penalty or under doubt
     has_prior: bool  # its edges carry the prior's probabilities
     was_root: bool
     is_sampled: bool  # some edge's outcomes are only samples

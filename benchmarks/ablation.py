@@ -1,0 +1,56 @@
+"""What each part of the guided search contributes, by leaving it out."""
+
+import random
+import statistics
+
+import asnets
+import envs
+import thts
+from asnets.walks import Walker
+from benchmarks.common import trained
+
+STEP_LIMIT = 150
+TASKS = [
+    envs.load(f"exploding-blocks:{size}", seed) for seed in range(6, 10) for size in range(13, 19)
+]
+
+
+def chance(task, seed, **settings):
+    """A round that steps round plain dead ends, and scores its chance of having done so."""
+    planner, rng = thts.Planner(task, seed=seed, **settings), random.Random(seed)
+    walker, state, survival = Walker(task, "relaxed-plan"), task.initial_state, 1.0
+    for _ in range(STEP_LIMIT):
+        decision = planner.decide(state)
+        if decision.converged or decision.action is None:
+            return survival * decision.guaranteed_goal_probability
+        state, _, surviving = walker.step(state, decision.action, rng)
+        survival *= surviving
+        if survival < 0.02:
+            break
+    return 0.0
+
+
+def figures():
+    prior, untrained = trained("exploding-blocks"), asnets.untrained_prior(TASKS[0], layers=3)
+    rows = {
+        "everything": {"prior": prior},
+        "without the value head": {"prior": prior, "prior_values": False},
+        "without pruning": {"prior": prior, "pruning": 0},
+        "without either": {"prior": prior, "prior_values": False, "pruning": 0},
+        "without the guided teacher": {"prior": trained("exploding-blocks", guided_trials=0)},
+        "without search": {"prior": prior, "algorithm": "policy"},
+        "without the network": {},
+        "an untrained network": {"prior": untrained},
+        "the same without earned trust": {"prior": untrained, "trust": "full"},
+    }
+    full = None
+    for name, settings in rows.items():
+        chances = [chance(task, seed, **settings) for seed, task in enumerate(TASKS)]
+        full = full or chances
+        gaps = [ours - theirs for ours, theirs in zip(chances, full, strict=True)]
+        error = statistics.stdev(gaps) / len(gaps) ** 0.5
+        yield (
+            name,
+            f"{statistics.fmean(chances):.3f} ({statistics.fmean(gaps):+.3f} ± {error:.3f})",
+            "",
+        )
