@@ -20,7 +20,7 @@ from thts.search.context import PATH_LIMIT, Diver, Search, Trial
 from thts.search.graph import Node
 from thts.search.ingredients import EARNED, HEURISTIC_DIVE, NO_DIVE, PRIOR_DIVE, RANDOM_DIVE
 from thts.search.states import NONE
-from thts.search.values import GIVE_UP, Value, is_better
+from thts.search.values import GIVE_UP, UNBOUNDED, Value, is_better
 
 HEURISTIC_LENGTH = 1000  # of its first dive
 AUDITION = 8  # dives that a prior gets at once, unless it convinces sooner
@@ -85,6 +85,7 @@ def _nearest_the_goal(search: Search, node: Node) -> int:
     Heuristics ignore retries, so by Q an idle move always looks better than an uncertain one.
     """
     graph, best, best_value = search.graph, NONE, GIVE_UP
+    penalty = UNBOUNDED if search.discounting.is_on else search.recipe.penalty
     for index in range(node.first_edge, node.edge_end):
         edge, nearest = graph.edges[index], math.inf
         for position in range(edge.first_outcome, edge.outcome_end):
@@ -96,7 +97,7 @@ def _nearest_the_goal(search: Search, node: Node) -> int:
                 nearest = min(nearest, outcome.cost + following.cost / following.goal_probability)
         q = q_value(graph, graph.optimistic, index)
         value = Value(q.goal_probability, nearest, q.cost)
-        if q.goal_probability and is_better(value, best_value, search.recipe.penalty):
+        if q.goal_probability and is_better(value, best_value, penalty):
             best, best_value = index, value
     return best
 
