@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from thts.rounds import Round as Round
     from thts.rounds import play as play
     from thts.search.decision import Decision as Decision
+    from thts.search.guides import batched as batched
     from thts.search.planner import Planner as Planner
     from thts.search.settings import Settings as Settings
     from thts.solvers.exact import Solution as Solution
@@ -33,6 +34,7 @@ __all__, __getattr__ = lazy_names(
         "thts.model.task": ["Action", "State", "Task"],
         "thts.rounds": ["Round", "play"],
         "thts.search.decision": ["Decision"],
+        "thts.search.guides": ["batched"],
         "thts.search.planner": ["Planner"],
         "thts.search.settings": ["Settings"],
         "thts.solvers.exact": ["Solution", "solve"],

@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Literal, NamedTuple
 
 from thts.errors import InputError, checked_seed
-from thts.model.task import State
+from thts.model.task import State, Task
 from thts.search.decision import Decision
 from thts.search.planner import Planner
 
@@ -37,6 +37,10 @@ def play(
     """One round from a start drawn by the task. `seed` is the environment's, not the planner's."""
     if not isinstance(planner, Planner):
         raise InputError(f"Expected a thts.Planner, not {type(planner).__name__}.")
+    if not isinstance(planner.task, Task):
+        raise InputError(
+            "thts.play needs a task. With a model, call planner.decide in your own loop."
+        )
     if step_limit is None:
         step_limit = DISCOUNTED_STEP_LIMIT if planner.task.discounted else STEP_LIMIT
     if not isinstance(step_limit, Real) or step_limit < 0:

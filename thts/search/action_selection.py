@@ -4,8 +4,11 @@ UCB1           maximises B sqrt(log N(s) / N(s,a)) - Q(s,a), unvisited actions f
 Simple-ASNet   adds M pi(a|s) / N(s,a)
 Ranked-ASNet   is Simple-ASNet with unvisited actions in order of pi
 Greedy         takes the lowest Q
+PUCT           maximises B pi(a|s) sqrt(N(s)) / (1 + N(s,a)) - Q(s,a), unvisited or not
+Custom         asks the user's rule
 
-Otherwise unvisited actions go in order of their initial Q, and at random among equals.
+Otherwise unvisited actions go in order of their initial Q, and at random among equals. With
+`scale_exploration`, B is in units of the range of the Q values compared so far in this decision.
 """
 
 import math
@@ -15,12 +18,21 @@ import numpy as np
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import below
 from thts.compiled.pointers import prefetch
-from thts.search.bellman import q_value
+from thts.search.bellman import leads_to_solved, q_value
 from thts.search.context import Search
 from thts.search.graph import Node
-from thts.search.ingredients import BELLMAN, GREEDY, RANKED_ASNET, SIMPLE_ASNET
+from thts.search.ingredients import (
+    BELLMAN,
+    CUSTOM_BACKUP,
+    CUSTOM_SELECTION,
+    GREEDY,
+    PUCT,
+    RANKED_ASNET,
+    SIMPLE_ASNET,
+)
+from thts.search.rules import ask_selection, offer
 from thts.search.states import NONE
-from thts.search.values import Value, score
+from thts.search.values import TOLERANCE, Value, score
 
 # By visit count, since logarithms, roots and divisions would slow every step of a trial.
 _TABULATED = 1 << 13
@@ -30,7 +42,9 @@ ROOTS_OF_LOGS, INVERSE_ROOTS = np.sqrt(np.log(_COUNTS)), _COUNTS**-0.5
 
 @inline
 def selection_reads_prior(search: Search) -> bool:
-    return search.recipe.action_selection in (SIMPLE_ASNET, RANKED_ASNET)
+    recipe = search.recipe
+    asks = recipe.action_selection in (SIMPLE_ASNET, RANKED_ASNET, PUCT, CUSTOM_SELECTION)
+    return search.has_prior and (asks or recipe.backup == CUSTOM_BACKUP)
 
 
 @inline
@@ -52,23 +66,68 @@ def _inverse_root(search: Search, count: int) -> float:
 
 
 @inline
+def _is_closed(search: Search, index: int) -> bool:
+    if search.recipe.backup == BELLMAN:
+        return leads_to_solved(search.graph, index)
+    return search.graph.edges[index].solved
+
+
+@kernel
+def _users_choice(search: Search, node: Node) -> int:
+    """The rule sees only the edges that have something left to show."""
+    count = 0
+    for index in range(node.first_edge, node.edge_end):
+        search.actions[count] = index
+        count += not _is_closed(search, index)
+    for position in range(count):
+        index = search.actions[position]
+        edge, gain = (
+            search.graph.edges[index],
+            -score(current_q(search, index), search.recipe.penalty),
+        )
+        offer(search, count, position, gain, edge.visits + edge.in_flight, edge.prior)
+    return search.actions[ask_selection(search, count)] if count else NONE
+
+
+@inline
+def _exploration(search: Search) -> float:
+    if not search.recipe.scale_exploration:
+        return search.recipe.exploration
+    # While every Q is alike, but for rounding, any bonus above that spreads the visits.
+    least = TOLERANCE * search.recipe.penalty
+    return search.recipe.exploration * max(search.highest_q - search.lowest_q, least)
+
+
+@inline
 def select_action(search: Search, node: Node) -> int:
     graph, recipe = search.graph, search.recipe
     greedy = recipe.action_selection == GREEDY
     if greedy and recipe.backup == BELLMAN:
         return node.greedy
-    influence = recipe.influence if selection_reads_prior(search) else 0.0
-    bonus = recipe.exploration * _root_of_log(search, node.visits)
+    if recipe.action_selection == CUSTOM_SELECTION:
+        return _users_choice(search, node)
+    puct = recipe.action_selection == PUCT
+    influence = recipe.influence * (recipe.action_selection in (SIMPLE_ASNET, RANKED_ASNET))
+    growth = math.sqrt(max(node.visits, 1)) if puct else _root_of_log(search, node.visits)
+    bonus = _exploration(search) * growth
     best, highest, best_is_new, ties = NONE, -math.inf, False, 0
     for index in range(node.first_edge, node.edge_end):
         edge = graph.edges[index]
         prefetch(graph.outcomes, edge.first_outcome)
         visits = edge.visits + edge.in_flight
-        is_new = visits == 0 and not (greedy and recipe.initialise)
-        if edge.solved or (best_is_new and not is_new):
+        is_new = visits == 0 and not (greedy and recipe.initialise) and not puct
+        if _is_closed(search, index) or (best_is_new and not is_new):
             continue
         merit = -score(current_q(search, index), recipe.penalty)
-        if is_new and recipe.action_selection == RANKED_ASNET:
+        if recipe.scale_exploration and edge.visits:
+            search.lowest_q, search.highest_q = (
+                min(search.lowest_q, merit),
+                max(search.highest_q, merit),
+            )
+        if puct:
+            prior = edge.prior if search.has_prior else 1 / (node.edge_end - node.first_edge)
+            merit += bonus * prior / (1 + visits)
+        elif is_new and recipe.action_selection == RANKED_ASNET:
             merit = edge.prior
         elif not is_new and not greedy:
             rarity = _inverse_root(search, visits)

@@ -1,6 +1,7 @@
-"""Puts a search together from a task, its settings and a prior."""
+"""Puts a search together from a task or a model, its settings and a prior."""
 
 import typing
+from random import Random as PythonRandom
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from thts.heuristics.estimator import estimate, heuristic_entry
 from thts.heuristics.forgetting import find_readers, forget
 from thts.heuristics.relaxation import LANES, make_batch, relax
 from thts.model.costs import dearest_action, log_of_most_outcomes, step_cost_bounds
+from thts.model.operators import Operators
+from thts.model.simulator import Simulator
 from thts.model.successors import make_step
 from thts.model.task import Task
 from thts.search.action_selection import INVERSE_ROOTS, ROOTS_OF_LOGS
@@ -27,7 +30,7 @@ from thts.search.context import (
     Trial,
 )
 from thts.search.convergence import PROOF_TO_COME
-from thts.search.discounting import Discounting, make_discounting
+from thts.search.discounting import Discounting, make_discounting, random_reward
 from thts.search.dives import make_divers
 from thts.search.graph import Graph
 from thts.search.greed import FIRST_PATIENCE
@@ -36,81 +39,116 @@ from thts.search.prior import BatchPrior, CompiledPrior
 from thts.search.settings import Settings
 from thts.search.values import UNBOUNDED
 
+_BYTES_OF_A_PYTHON_STATE = 500  # a guess, for a small tuple and its entries in the tables
 _FREE_ACTION_SHARE = 0.25  # of the dearest
 
 
 def assemble(
-    task: Task,
+    operators: Operators,
     settings: Settings,
     graph: Graph,
     prior: CompiledPrior | BatchPrior | None,
     seed: int | None,
 ) -> Search:
-    operators = task.operators
+    """It must then be fitted to its task or model."""
     # The environment's generator may well be given the same seed, and must not be ours.
     random = Random(np.random.SeedSequence(seed, spawn_key=(1,)).generate_state(1, np.uint64)[0])
-    least_cost = _cost_of_free_actions(task, settings)
-    relaxation = relax(task.grounding, task.discounted, settings.retries, least_cost=least_cost)
-    discounting = Discounting()
-    if settings.discount:
-        discounting = make_discounting(task, settings.discount, random.counter)
-    distance = _distance_to_goal(task, settings)
-    recipe = _recipe(task, settings, discounting, distance)
     width = prior.batch_size if isinstance(prior, BatchPrior) else 1
-    search = Search(
+    reads_prior = settings.action_selection in ("puct", "custom") or settings.needs_prior
+    return Search(
         operators=operators,
         graph=graph,
-        recipe=recipe,
-        discounting=discounting,
+        recipe=_recipe(operators, settings),
+        discounting=Discounting(),
         random=random,
         counts=Counts(),
         root_state=zeros(operators.word_count, np.int64),
-        heuristic=PlugIn.of(heuristic_entry(settings.heuristic), relaxation),
+        heuristic=PlugIn(),
+        spare_heuristic=PlugIn(),
         batch=make_batch(operators.word_count),
         batch_states=zeros(LANES, np.int32),
         prior=prior.plug_in if isinstance(prior, CompiledPrior) else PlugIn(),
-        has_prior=prior is not None and (settings.needs_prior or settings.backup == "bellman"),
+        has_prior=prior is not None and (reads_prior or settings.backup in ("bellman", "custom")),
         is_trusted=prior is not None,
-        divers=make_divers(distance * recipe.steps_per_cost),
+        divers=make_divers(0),
         request=PriorRequest(),
         waiting=zeros(width, np.int32),
         trials=_trials(width, operators.word_count),
         sweep=Sweep(
             heap=zeros(len(graph.nodes), np.int32), heap_key=zeros(len(graph.nodes), np.float64)
         ),
-        work_per_batch=20 + (len(relaxation.needs) + len(relaxation.gains)) // 2,
         work_per_prior=prior.work if prior else 0,
         roots_of_logs=ROOTS_OF_LOGS,
         inverse_roots=INVERSE_ROOTS,
         step=make_step(operators, random),
-        may_sample=log_of_most_outcomes(operators) > np.log(LISTED_PER_SAMPLE * recipe.samples),
         first_sample=random.counter >> 2,
-        actions=zeros(operators.action_count, np.int32),
+        actions=zeros(operators.action_count + 1, np.int32),
         options=Rows(Option, operators.action_count),
     )
-    if settings.prove and not task.discounted and not HEURISTICS[settings.heuristic].admissible:
+
+
+def fit_to_model(search: Search, simulator: Simulator, settings: Settings) -> None:
+    search.is_model = True
+    search.grows_outcomes = not (simulator.lists_outcomes or settings.initialise)
+    search.graph.bytes_per_state += _BYTES_OF_A_PYTHON_STATE
+    least, most = -simulator.highest_reward, -simulator.lowest_reward
+    _discount(search, make_discounting(least, most, 0.0, search.graph.discount))
+
+
+def fit_to_task(search: Search, task: Task, settings: Settings) -> None:
+    operators, recipe = task.operators, search.recipe
+    # A user's heuristic takes this one's place, which still sets the scale.
+    name = settings.heuristic if settings.heuristic in HEURISTICS else "h-add"
+    least_cost = _cost_of_free_actions(task, settings)
+    relaxation = relax(task.grounding, task.discounted, settings.retries, least_cost=least_cost)
+    search.heuristic = PlugIn.of(heuristic_entry(name), relaxation)
+    search.work_per_batch = 20 + (len(relaxation.needs) + len(relaxation.gains)) // 2
+    search.may_sample = log_of_most_outcomes(operators) > np.log(LISTED_PER_SAMPLE * recipe.samples)
+    if settings.forgetting != "never":
+        search.forgetter = PlugIn.of(forget, find_readers(operators, relaxation))
+    if settings.discount:
+        least, most = step_cost_bounds(operators)
+        _discount(search, make_discounting(least, most, task.goal_reward, settings.discount))
+        if not task.has_goal:
+            reward = random_reward(task, PythonRandom(search.random.counter))
+            search.discounting.steady_gain = reward / (1 - settings.discount)
+        return
+
+    dearest = dearest_action(operators)
+    (distance,) = (
+        estimate(task, [task.initial_state], name) if settings.backup == "bellman" else [0]
+    )
+    distance = distance if distance < np.inf else 0.0
+    recipe.steps_per_cost = 1 / (dearest or np.inf)
+    recipe.final_penalty = settings.dead_end_penalty or UNBOUNDED
+    # The first penalty is far above the way to the goal. Larger ones steer worse.
+    recipe.penalty = settings.dead_end_penalty or max(500 * (dearest or 1.0), 5 * distance)
+    search.divers = make_divers(distance * recipe.steps_per_cost)
+    if settings.prove and not settings.is_admissible:
         exact = relax(task.grounding, retries=settings.retries) if least_cost else relaxation
         search.other_heuristic = PlugIn.of(heuristic_entry("h-max"), exact)
         search.proof = PROOF_TO_COME
-    is_free_to_steer = not (settings.dead_end_penalty or task.discounted)
-    if is_free_to_steer and not HEURISTICS[settings.heuristic].admissible:
+    if not (settings.dead_end_penalty or settings.is_admissible):
         search.greedier_at = FIRST_PATIENCE
         if settings.heuristic == "h-add":
             search.spare_heuristic = PlugIn.of(heuristic_entry("h-ff"), relaxation)
-    if settings.forgetting != "never":
-        search.forgetter = PlugIn.of(forget, find_readers(operators, relaxation))
-    return search
+
+
+def _discount(search: Search, discounting: Discounting) -> None:
+    """Giving up only has to be worse than any policy."""
+    search.discounting = discounting
+    search.recipe.penalty = search.recipe.final_penalty = 1.001 * discounting.highest_cost or 1.0
 
 
 def _cost_of_free_actions(task: Task, settings: Settings) -> float:
     """Without one, the heuristic sees no progress in them. It must not spoil an admissible one."""
-    if not settings.retries or task.discounted or HEURISTICS[settings.heuristic].admissible:
+    if not settings.retries or task.discounted or settings.is_admissible:
         return 0.0
     least, most = step_cost_bounds(task.operators)
     return 0.0 if least else _FREE_ACTION_SHARE * (most or 1.0)
 
 
-def _recipe(task: Task, settings: Settings, discounting: Discounting, distance: float) -> Recipe:
+def _recipe(operators: Operators, settings: Settings) -> Recipe:
     recipe = Recipe(greed=1.0)
     for name, field in Settings.model_fields.items():
         if name in Recipe.numba_type.fields and (value := getattr(settings, name)) is not None:
@@ -118,25 +156,8 @@ def _recipe(task: Task, settings: Settings, discounting: Discounting, distance: 
             setattr(
                 recipe, name, typing.get_args(field.annotation).index(value) if is_choice else value
             )
-    recipe.samples = settings.samples or first_sample_count(task.operators)
-    dearest = dearest_action(task.operators)
-    recipe.steps_per_cost = 1 / (dearest or np.inf)
-    # Under a discount, giving up only has to be worse than any policy.
-    stated = (
-        1.001 * discounting.highest_cost or 1.0 if task.discounted else settings.dead_end_penalty
-    )
-    recipe.final_penalty = stated or UNBOUNDED
-    # The first penalty is far above the way to the goal. Larger ones steer worse.
-    recipe.penalty = stated or max(500 * (dearest or 1.0), 5 * distance)
+    recipe.samples = settings.samples or first_sample_count(operators)
     return recipe
-
-
-def _distance_to_goal(task: Task, settings: Settings) -> float:
-    """0 where the search has no use for it, or the heuristic sees no way."""
-    if task.discounted or settings.backup != "bellman":
-        return 0.0
-    (distance,) = estimate(task, [task.initial_state], settings.heuristic)
-    return distance if distance < np.inf else 0.0
 
 
 def _trials(count: int, word_count: int) -> Rows[Trial]:

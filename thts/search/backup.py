@@ -4,6 +4,7 @@ Monte-Carlo       Q = sum N(s') (c + V(s')) / N(s,a)          V = sum N(s,a) Q /
 Min-Monte-Carlo   the same Q                                  V = min Q
 Partial Bellman   Q = sum P(s') (c + V(s')) / sum P(s')       V = min Q
 Bellman           see `bellman`
+Custom            the Monte-Carlo Q                           V = the user's rule
 
 An action not yet tried counts in the minimum at its initial Q or, without initialisation, at the
 value that its node had as a tip. Otherwise one bad first try would bury a good node. V is never
@@ -13,10 +14,17 @@ above the penalty.
 from thts.compiled.kernels import inline, kernel
 from thts.search.bellman import update_node
 from thts.search.context import Search, Trial
-from thts.search.graph import Edge, Graph
-from thts.search.ingredients import AMONG_UNSOLVED, BELLMAN, MONTE_CARLO, PARTIAL_BELLMAN
+from thts.search.graph import Edge, Graph, Node
+from thts.search.ingredients import (
+    AMONG_UNSOLVED,
+    BELLMAN,
+    CUSTOM_BACKUP,
+    MONTE_CARLO,
+    PARTIAL_BELLMAN,
+)
+from thts.search.rules import ask_backup, offer
 from thts.search.states import NONE
-from thts.search.values import GIVE_UP, after_step, capped, mean, plus, score
+from thts.search.values import GIVE_UP, Value, after_step, capped, mean, plus, score
 
 
 @inline
@@ -39,6 +47,16 @@ def _back_up_edge(search: Search, edge: Edge) -> None:
         edge.solved = solved
 
 
+@kernel
+def _users_value(search: Search, node: Node) -> float:
+    count = node.edge_end - node.first_edge
+    for position in range(count):
+        edge = search.graph.edges[node.first_edge + position]
+        gain = -score(edge.q, search.recipe.penalty)
+        offer(search, count, position, gain, edge.visits, edge.prior)
+    return ask_backup(search, count)
+
+
 @inline
 def _back_up_node(search: Search, index: int) -> None:
     graph, recipe = search.graph, search.recipe
@@ -54,6 +72,8 @@ def _back_up_node(search: Search, index: int) -> None:
             total = plus(total, edge.visits, edge.q)
             visits += edge.visits
     value = mean(total, visits) if visits else graph.edges[best].q
+    if recipe.backup == CUSTOM_BACKUP:
+        value = Value(1.0, _users_value(search, node), value.steps)
     graph.optimistic[index].value = capped(value, recipe.penalty)
     node.greedy, node.solved = best, solved
 

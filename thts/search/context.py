@@ -1,5 +1,7 @@
 """Everything that a running search holds, so that it can stop anywhere and resume."""
 
+import math
+
 from thts.compiled.entries import PlugIn
 from thts.compiled.kernels import inline
 from thts.compiled.machine import Random, now
@@ -34,6 +36,7 @@ class Recipe(Record):
     initialise: bool
     grow: bool
     merge: bool
+    scale_exploration: bool
     trial_length: int
     samples: int
     exploration: float
@@ -113,6 +116,21 @@ class PriorRequest(Record):
 
 
 @record
+class Question(Record):
+    """What Python is asked about one state, and its answer. See `answers`."""
+
+    state: Words  # of a task
+    code: int  # of a model's state
+    action: int
+    reward: float
+    count: int  # of outcomes
+    is_sampled: bool
+    codes: Words
+    probabilities: Floats
+    rewards: Floats
+
+
+@record
 class Option(Record):
     """An action of the root, as reported."""
 
@@ -160,6 +178,19 @@ class Search(Record):
     waiting: Ints  # the states whose priors Python must supply
     waiting_count: int
 
+    is_model: bool  # states are the codes of `model.simulator`
+    grows_outcomes: bool  # a model is sampled at each visit
+    question: Question
+    list_outcomes: PlugIn
+    draw: PlugIn
+    simulate: PlugIn  # for a model, all of a simulation; for a task, the choice of one step
+    selection_rule: PlugIn
+    backup_rule: PlugIn
+    rule_data: Floats
+    has_bad_answer: bool  # from a rule
+    lowest_q: float  # of those compared in this decision, to scale exploration
+    highest_q: float
+
     trials: Rows[Trial]
     turn: int  # the trial being advanced
     trials_left: int  # to start
@@ -190,6 +221,12 @@ class Search(Record):
 
 
 _WORK_BETWEEN_CLOCK_CHECKS = 2000
+
+
+@inline
+def halt(search: Search) -> None:
+    """Makes the kernel return at its next chance."""
+    search.pause_at, search.next_clock_check = -math.inf, 0
 
 
 @inline

@@ -10,6 +10,7 @@ import math
 
 from thts.compiled.kernels import inline, kernel
 from thts.search.context import Search
+from thts.search.ingredients import BELLMAN
 from thts.search.outcomes import MOST_SAMPLES
 from thts.search.states import NONE
 from thts.search.sweep import RESTING, begin_sweep
@@ -31,10 +32,10 @@ def _is_certain(search: Search) -> bool:
 
 
 @inline
-def _has_final_values(search: Search) -> bool:
+def has_final_values(search: Search) -> bool:
     recipe = search.recipe
     if search.discounting.is_on:
-        return search.discounting.optimism == 1
+        return search.discounting.optimism == 1 or recipe.backup != BELLMAN
     is_plain = recipe.doubt == 0 and recipe.greed == 1
     return is_plain and (_is_certain(search) or recipe.penalty >= recipe.final_penalty)
 
@@ -55,7 +56,7 @@ def is_converged(search: Search) -> bool:
     if not root.solved or (sweep.phase != RESTING and sweep.whole):
         return False
     proof_is_due = search.proof == PROOF_TO_COME and search.work < _WORK_OF_A_SMALL_SEARCH
-    return _has_final_values(search) and not proof_is_due and not needs_more_samples(search)
+    return has_final_values(search) and not proof_is_due and not needs_more_samples(search)
 
 
 @kernel
@@ -79,7 +80,7 @@ def go_further(search: Search) -> None:
     recipe = search.recipe
     gave_up = search.graph.pessimistic[search.root].edge == NONE
     penalty_suffices = not gave_up or recipe.penalty >= recipe.final_penalty
-    if _has_final_values(search):
+    if has_final_values(search):
         _swap_heuristics(search, PROVING)
     elif search.discounting.is_on:
         begin_sweep(search, True)

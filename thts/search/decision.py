@@ -1,10 +1,11 @@
 """What the planner answers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from thts.model.task import Action, Task
+from thts.model.task import Action
 from thts.search.context import Option
 from thts.search.values import score
 
@@ -30,7 +31,7 @@ class Decision:
     dead_end: bool  # proved: there is no way to the goal
     trials: int
     seconds: float
-    _task: Task = field(repr=False)
+    _namer: Callable[[int], Any] = field(repr=False)
     _penalty: float = field(repr=False)
     _idle_cost: float | None = field(repr=False)  # under a discount
     _is_held: bool = field(repr=False)  # the pessimistic goal probabilities are guarantees
@@ -38,11 +39,11 @@ class Decision:
 
     @cached_property
     def options(self) -> list[ActionValue]:
-        """The applicable actions, in order of name."""
+        """The applicable actions, in order of name, or in a model's own order."""
         rows = Option * (len(self._options) // Option.numba_type.size)
         return [
             ActionValue(
-                self._task.action_at(row.action),
+                self._namer(row.action),
                 score(row.optimistic, self._penalty)
                 if self._idle_cost is None
                 else self._idle_cost - row.optimistic.cost,

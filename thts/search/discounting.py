@@ -17,7 +17,6 @@ from statistics import fmean
 
 from thts.compiled.kernels import inline
 from thts.compiled.records import Record, record
-from thts.model.costs import step_cost_bounds
 from thts.model.task import Task
 from thts.search.values import ARRIVED, Value
 
@@ -31,6 +30,7 @@ class Discounting(Record):
     """All 0 for a goal problem."""
 
     is_on: bool
+    has_critic: bool  # a state's estimate is a reward, and not a number of steps
     shift: float
     idle_cost: float  # of earning nothing for ever
     goal_gain: float  # the goal reward, seen from the step after the one that pays it
@@ -40,22 +40,22 @@ class Discounting(Record):
     optimism: float
 
 
-def make_discounting(task: Task, discount: float, seed: int) -> Discounting:
-    least, most = step_cost_bounds(task.operators)
-    horizon, goal_gain = 1 / (1 - discount), task.goal_reward / discount
+def make_discounting(least: float, most: float, goal_reward: float, discount: float) -> Discounting:
+    """`least` and `most` bound the cost of a step."""
+    horizon, goal_gain = 1 / (1 - discount), goal_reward / discount
     shift = max(0.0, -least, goal_gain / horizon)
     return Discounting(
         is_on=True,
         shift=shift,
         idle_cost=shift * horizon,
         goal_gain=goal_gain,
-        steady_gain=0.0 if task.has_goal else horizon * _random_reward(task, random.Random(seed)),
         highest_cost=shift * horizon + max(0.0, most * horizon, -goal_gain),
         log_discount=math.log(discount),
     )
 
 
-def _random_reward(task: Task, rng: random.Random) -> float:
+def random_reward(task: Task, rng: random.Random) -> float:
+    """For each step."""
     state, rewards = task.sample_initial(rng), list[float]()
     while len(rewards) < _STEPS_OF_RANDOM_PLAY and (actions := task.applicable(state)):
         state, cost = task.sample(state, rng.choice(actions), rng)
@@ -71,9 +71,12 @@ def terminal_value(discounting: Discounting, is_goal: bool) -> Value:
 
 @inline
 def tip_value(discounting: Discounting, steps: float) -> Value:
-    """`steps` is the heuristic's distance to the goal, at unit costs."""
+    """`steps` is the heuristic's distance to the goal at unit costs, or a critic's value."""
     if discounting.optimism == 1:
         return ARRIVED
+    if discounting.has_critic:
+        cost = min(max(0.0, discounting.idle_cost - steps), discounting.highest_cost)
+        return Value(1.0, cost * (1 - discounting.optimism), 0.0)
     gain = discounting.goal_gain * math.exp(discounting.log_discount * steps)
     cost = discounting.idle_cost - discounting.steady_gain - max(0.0, gain)
     # Where there is no goal reward, the steps still draw the search towards the goal.

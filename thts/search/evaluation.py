@@ -7,11 +7,11 @@ from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import copy_words
 from thts.compiled.pointers import window
 from thts.heuristics.relaxation import LANES
-from thts.model.applicability import holds, list_applicable
 from thts.search.context import Search
 from thts.search.discounting import NO_GOAL_IN_SIGHT, terminal_value, tip_value
 from thts.search.graph import Node
 from thts.search.ingredients import BELLMAN, FORGET_WHERE_IT_PAYS, NEVER_FORGET
+from thts.search.outcomes import is_goal, list_actions
 from thts.search.states import NONE, intern, words_of
 from thts.search.values import GIVE_UP, Value, capped, plus
 
@@ -57,8 +57,11 @@ def queue_estimate(search: Search, state: int) -> None:
     if row.key == NONE:
         row.key = state
     words = words_of(states, state)
-    row.is_goal = holds(search.operators, search.operators.goal, words)
-    if not row.is_goal:
+    row.is_goal = is_goal(search, words)
+    is_moot = search.is_model and (
+        not search.heuristic.function or search.discounting.optimism == 1
+    )
+    if not row.is_goal and not is_moot:
         copy_words(words, window(batch.states, batch.count * len(words), len(words)))
         search.batch_states[batch.count] = state
         batch.count += 1
@@ -115,7 +118,7 @@ def ensure_prior(search: Search, state: int) -> bool:
         return row.has_prior
     words, first = words_of(states, state), states.preference_count
     room = window(states.preferred_action, first, search.operators.action_count)
-    count = list_applicable(search.operators, words, room)
+    count = list_actions(search, words, room)
     row.first_preference, row.preference_count = first, count
     states.preference_count += count
     if count <= 1:

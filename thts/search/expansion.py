@@ -6,7 +6,6 @@ With initialisation, each new Q(s,a) = c + sum of P(s'|s,a) h(s').
 import math
 
 from thts.compiled.kernels import inline, kernel
-from thts.model.applicability import list_applicable
 from thts.search.bellman import outdate_parents
 from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, Search
 from thts.search.evaluation import (
@@ -20,7 +19,7 @@ from thts.search.evaluation import (
 from thts.search.graph import Edge, Graph, is_full, link_outcome
 from thts.search.guidance import is_guided, share_risk
 from thts.search.ingredients import BELLMAN
-from thts.search.outcomes import begin_outcomes, next_outcome, shuffle_samples
+from thts.search.outcomes import begin_outcomes, list_actions, next_outcome, shuffle_samples
 from thts.search.states import NONE, intern, words_of
 from thts.search.values import GIVE_UP, after_step, plus
 
@@ -66,9 +65,11 @@ def _add_edge(search: Search, node: int, action: int) -> int:
     words = words_of(graph.states, graph.nodes[node].state)
     edge = graph.edges[graph.edge_count]
     edge.action, edge.node, edge.first_outcome = action, node, graph.outcome_count
-    if begin_outcomes(search, action, words):
+    if not search.grows_outcomes and begin_outcomes(search, action, words):
         graph.nodes[node].is_sampled = search.has_sampled = True
-    more = True
+    if is_full(graph):
+        return OUT_OF_MEMORY
+    more = not search.grows_outcomes
     while more:
         if is_full(graph):
             return OUT_OF_MEMORY
@@ -115,7 +116,7 @@ def expand(search: Search, index: int) -> int:
     words = words_of(graph.states, node.state)
     idle_cost = math.inf
     shuffle_samples(search)
-    for position in range(list_applicable(search.operators, words, search.actions)):
+    for position in range(list_actions(search, words, search.actions)):
         status = _add_edge(search, index, search.actions[position])
         if status != DONE:
             graph.edge_count, graph.outcome_count = first_edge, first_outcome

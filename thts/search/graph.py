@@ -51,6 +51,7 @@ class Edge(Record):
     node: Int32
     first_outcome: Int32
     outcome_end: Int32
+    outcome_room: Int32  # where outcomes grow: the end of the rows set aside for them
     in_flight: Int32  # trials below it that are not backed up yet
     prior: Float32
     solved: bool

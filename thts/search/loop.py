@@ -1,5 +1,7 @@
 """The kernel: find the root, run trials and sweeps until something stops them, and recommend."""
 
+import math
+
 from thts.compiled.entries import Entry
 from thts.compiled.kernels import inline, kernel
 from thts.search.context import (
@@ -11,7 +13,13 @@ from thts.search.context import (
     Search,
     should_pause,
 )
-from thts.search.convergence import give_up_slow_proof, go_further, is_converged, needs_more_samples
+from thts.search.convergence import (
+    give_up_slow_proof,
+    go_further,
+    has_final_values,
+    is_converged,
+    needs_more_samples,
+)
 from thts.search.evaluation import ensure_edge_priors
 from thts.search.expansion import expand, node_for
 from thts.search.graph import is_full
@@ -56,6 +64,7 @@ def _move_root(search: Search) -> None:
                 if outcome.state == state and outcome.visits > most_visits:
                     root, most_visits = outcome.node, outcome.visits
     search.root = root if root != NONE else node_for(search, state)
+    search.lowest_q, search.highest_q = math.inf, -math.inf
     steer_by_prior(search)
 
 
@@ -91,7 +100,8 @@ def _run_trials(search: Search) -> int:
                 return PAUSED
             continue
         if search.graph.nodes[search.root].solved:
-            if needs_more_samples(search):
+            # A model's samples take long to gather, so the search first goes wherever it can.
+            if needs_more_samples(search) and (not search.is_model or has_final_values(search)):
                 return NEEDS_SAMPLES
             go_further(search)
             continue

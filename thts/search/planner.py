@@ -1,5 +1,6 @@
 """The planner: it drives the kernel, keeps the budget, and answers what the kernel hands back."""
 
+import contextlib
 import math
 import threading
 from typing import Any
@@ -7,18 +8,17 @@ from typing import Any
 import numpy as np
 
 from thts.compiled.machine import clock
-from thts.errors import InputError, checked_seed
-from thts.heuristics import HEURISTICS
-from thts.model.task import State, Task
-from thts.search.assembly import assemble
-from thts.search.context import DONE, NEEDS_PRIOR, NEEDS_SAMPLES, OUT_OF_MEMORY
+from thts.errors import InputError
+from thts.model.simulator import RewardsOutgrown, Simulator
+from thts.search.context import DONE, NEEDS_PRIOR, NEEDS_SAMPLES, OUT_OF_MEMORY, Counts
 from thts.search.convergence import PROVING, is_converged
 from thts.search.decision import Decision
 from thts.search.dives import trust_in_prior
+from thts.search.equipment import Equipment
 from thts.search.housekeeping import Housekeeper
 from thts.search.loop import MOVE_ROOT, PREPARE_ROOT, RECOMMEND, RUN_TRIALS, run
 from thts.search.outcomes import MOST_SAMPLES
-from thts.search.prior import BatchPrior, Prior
+from thts.search.prior import BatchPrior
 from thts.search.settings import LARGEST_COUNT, resolve
 from thts.search.values import UNBOUNDED
 
@@ -27,42 +27,42 @@ _HOME_STRETCH = 0.015  # before a deadline, when nothing may stall
 
 
 class Planner:
-    """Chooses actions in one task. Keywords override the settings of the algorithm."""
+    """Chooses actions in one task or model. Keywords override the settings of the algorithm."""
 
     _searches_on_when_full = True
 
     def __init__(
         self,
-        task: Task,
+        task: Any,
         *,
-        prior: Prior | None = None,
+        prior: Any = None,
+        value: Any = None,
         algorithm: str = "auto",
         seed: int | None = None,
         **overrides: Any,
     ) -> None:
-        if not isinstance(task, Task):
-            raise InputError(f"Expected a task, not {type(task).__name__}. Get one from thts.load.")
-        if prior is not None and not isinstance(prior, Prior):
-            raise InputError(f"Expected a prior, not {type(prior).__name__}. See asnets.load.")
-        self.task = task
-        self.settings = resolve(algorithm, overrides, task.discounted)
-        if prior is None and self.settings.needs_prior:
-            raise InputError(
-                f'"{algorithm}" with these settings needs a prior: prior= or --policy.'
-            )
-        if prior is None and self.settings.device is not None:
-            raise InputError(
-                f'The device "{self.settings.device}" is for a network: give prior= or --policy.'
-            )
-        self._prior = prior.bind(task, self.settings.device) if prior else None
-        self._housekeeper = Housekeeper(task.operators, self.settings)
-        graph = self._housekeeper.fresh_graph()
-        self.search = assemble(task, self.settings, graph, self._prior, checked_seed(seed))
-        self._root_state = self.search.root_state.data.cast("B")
+        self._equipment = Equipment(task, algorithm, prior, value, seed, overrides)
+        self._world, self._prior = self._equipment.world, self._equipment.prior
+        self.task, self.settings = task, self._equipment.settings
+        self._housekeeper = Housekeeper(self._world.operators, self.settings)
+        self._counts = Counts()
         self._lock = threading.Lock()
         self._batch_seconds = 0.0
-        self.status = DONE  # why the kernel last left off its trials
+        self._start_over()
         run.compile()
+
+    def reset(self) -> None:
+        """Forgets all that it has searched."""
+        with self._lock:
+            self._start_over()
+            if isinstance(self._world, Simulator):
+                self._world.keep_only([])
+
+    def _start_over(self) -> None:
+        self.search = self._equipment.new_search(self._housekeeper.fresh_graph())
+        self.search.counts = self._counts
+        self._root_state = self.search.root_state.data.cast("B")
+        self.status = DONE  # why the kernel last left off its trials
 
     @property
     def counts(self) -> dict[str, int]:
@@ -76,7 +76,7 @@ class Planner:
         return trust_in_prior(self.search) if self._prior else 0.0
 
     def decide(
-        self, state: State, *, seconds: float | None = None, trials: int | None = None
+        self, state: Any, *, seconds: float | None = None, trials: int | None = None
     ) -> Decision:
         """The action to take. A budget given here replaces the planner's for this decision."""
         started = clock()
@@ -85,32 +85,57 @@ class Planner:
             budget = resolve("auto", {"seconds": seconds, "trials": trials})
         deadline = math.inf if budget.seconds is None else started + budget.seconds
         with self._lock:
-            search = self.search
-            if started > deadline - _HOME_STRETCH:
-                self._housekeeper.arena.use_huge_pages(False)
-            self._root_state[:] = self.task.bits_of(state)
             allowed = LARGEST_COUNT if budget.trials is None else budget.trials
-            search.trials_left = allowed if self.settings.recommendation != "prior" else 0
-            trials_before = search.counts.trials
+            allowed *= self.settings.recommendation != "prior"
+            while True:
+                with contextlib.suppress(RewardsOutgrown):
+                    return self._decide(state, allowed, started, deadline)
+
+    def _decide(self, state: Any, trials: int, started: float, deadline: float) -> Decision:
+        search, trials_before = self.search, self._counts.trials
+        if started > deadline - _HOME_STRETCH:
+            self._housekeeper.arena.use_huge_pages(False)
+        self._root_state[:] = self._world.bits_of(state)
+        search.trials_left, self._equipment.answers.deadline = trials, deadline
+        try:
             self._prepare(deadline)
             self._run_trials(started, deadline)
-            run(search, RECOMMEND)
-            return self._decision(search.counts.trials - trials_before, started)
+        except RewardsOutgrown:
+            self._start_over()
+            raise
+        run(search, RECOMMEND)
+        return self._decision(state, self._counts.trials - trials_before, started)
+
+    def _run(self, jobs: int) -> int:
+        """If the user's code failed, the graph holds answers that nobody gave."""
+        status = run(self.search, jobs)
+        try:
+            self._equipment.answers.callbacks.raise_error()
+            if self.search.has_bad_answer:
+                raise InputError(
+                    "A rule raised, or gave a bad answer: action_selection= must give a position "
+                    "in q, and backup= a finite value."
+                )
+        except BaseException:
+            self._start_over()
+            raise
+        return status
 
     def _prepare(self, deadline: float) -> None:
         search = self.search
-        status = run(search, MOVE_ROOT | PREPARE_ROOT)
+        status = self._run(MOVE_ROOT | PREPARE_ROOT)
         resample = self.status == NEEDS_SAMPLES and search.graph.nodes[search.root].solved
+        resample &= not search.is_model
         if status == OUT_OF_MEMORY or resample or self._housekeeper.is_crowded(search):
             self._reclaim(deadline, resample)
-            status = run(search, PREPARE_ROOT)
+            status = self._run(PREPARE_ROOT)
         if status == OUT_OF_MEMORY:
             raise InputError(
                 f"One state's successors need over memory={self.settings.memory:g} MB."
             )
         if status != DONE:
             self._serve(status)
-            run(search, PREPARE_ROOT)
+            self._run(PREPARE_ROOT)
 
     def _run_trials(self, started: float, deadline: float) -> None:
         search, housekeeper = self.search, self._housekeeper
@@ -119,8 +144,10 @@ class Planner:
             relaxed = time < deadline - _HOME_STRETCH
             housekeeper.arena.use_huge_pages(relaxed)
             search.pause_at = min(deadline - relaxed * _HOME_STRETCH, time + _SLICE)
-            status = self.status = run(search, RUN_TRIALS)
+            status = self.status = self._run(RUN_TRIALS)
             if status == DONE:
+                return
+            if status == NEEDS_SAMPLES and not self._has_samples(deadline):
                 return
             if status in (OUT_OF_MEMORY, NEEDS_SAMPLES):
                 # Late in a decision, there is no time to save much: leave it to the next one.
@@ -134,6 +161,17 @@ class Planner:
                 return
             else:
                 self._serve(status)
+
+    def _has_samples(self, deadline: float) -> bool:
+        """A model's are gathered before the graph is rebuilt. Each counts as a trial."""
+        search = self.search
+
+        def has_time() -> bool:
+            search.trials_left -= search.trials_left > 0
+            return search.trials_left > 0 and clock() < deadline
+
+        world = self._world
+        return not isinstance(world, Simulator) or world.top_up(2 * search.recipe.samples, has_time)
 
     def _serve(self, status: int) -> None:
         search = self.search
@@ -154,22 +192,28 @@ class Planner:
             self.search.recipe.samples = min(2 * self.search.recipe.samples, MOST_SAMPLES)
             self.status = DONE
         self._housekeeper.reclaim(self.search, deadline, resample)
+        if isinstance(self._world, Simulator) and not resample:
+            states = self.search.graph.states
+            self._world.keep_only(states.words[1 : states.count].tolist())
 
-    def _decision(self, trials: int, started: float) -> Decision:
+    def _decision(self, state: Any, trials: int, started: float) -> Decision:
         search, settings = self.search, self.settings
         graph, converged = search.graph, is_converged(search)
         row = graph.states.rows[graph.nodes[search.root].state]
         held = graph.pessimistic[search.root]
-        exact, discounted = not search.has_sampled, self.task.discounted
+        exact, discounted = not search.has_sampled, self._world.discounted
         is_held = exact and not discounted
         guaranteed = 1.0 if row.is_goal else held.value.goal_probability * is_held
         exhausted = converged and search.recipe.penalty == UNBOUNDED and guaranteed == 0 and exact
         dead_end = row.heuristic == math.inf or exhausted
-        admissible = HEURISTICS[settings.heuristic].admissible or search.proof == PROVING
-        proved = exact and (admissible or discounted)
+        admissible = settings.is_admissible or search.proof == PROVING
+        # No bound on an unexplored state holds without one on the rewards.
+        bounded = getattr(self._world, "declares_bounds", True)
+        proved = exact and (bounded if discounted else admissible)
+        name = self._world.namer(state)
         return Decision(
-            action=self.task.action_at(search.recommended) if search.recommended >= 0 else None,
-            held_action=self.task.action_at(graph.edges[held.edge].action) if held.edge else None,
+            action=name(search.recommended) if search.recommended >= 0 else None,
+            held_action=name(graph.edges[held.edge].action) if held.edge else None,
             guaranteed_goal_probability=min(guaranteed, 1.0),
             has_policy=exact and (converged or graph.nodes[search.root].was_solved),
             converged=converged,
@@ -177,7 +221,7 @@ class Planner:
             dead_end=dead_end,
             trials=trials,
             seconds=clock() - started,
-            _task=self.task,
+            _namer=name,
             _penalty=settings.dead_end_penalty or 0.0,
             _idle_cost=search.discounting.idle_cost if discounted else None,
             _is_held=is_held,

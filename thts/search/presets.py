@@ -36,3 +36,29 @@ PRESETS: dict[str, dict[str, Any]] = {
     | {"simulation": "stochastic-asnet", "trial_length": _ROUND_LENGTH},
     "policy": {"trials": 0, "dead_end_penalty": 500, "recommendation": "prior"},
 }
+
+
+def auto_for_model(graph: bool, has_prior: bool, has_critic: bool) -> dict[str, Any]:
+    """What `auto` changes for a Python model, which has no heuristic to be greedy on."""
+    common = {
+        "action_selection": "puct" if has_prior else "ucb1",
+        "exploration": 1.0,
+        "scale_exploration": True,
+        "grow": False,
+        "trial_length": 0 if has_critic else _ROUND_LENGTH,
+        "forgetting": "never",
+        "prove": False,
+        "dive_share": 0,
+        "prior_values": False,
+        "pruning": 0,
+        "trust": "full",
+    }
+    tree = {
+        "merge": False,
+        "initialise": False,
+        "outcome_selection": "probability",
+        "simulation": "none" if has_critic else "random",
+        "backup": "monte-carlo",
+        "recommendation": "most-visited",
+    }
+    return common if graph else common | tree

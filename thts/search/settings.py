@@ -54,6 +54,7 @@ class Settings(BaseModel):
     samples: int | None = Field(None, ge=1, le=2048)
     trial_length: int = Field(0, ge=0, le=10**9)
     exploration: float = Field(2**0.5, ge=0)
+    scale_exploration: bool = False
     influence: float = Field(0, ge=0)
     dive_share: float = Field(0, ge=0, lt=1)
     prior_values: bool = False
@@ -62,14 +63,15 @@ class Settings(BaseModel):
 
     @model_validator(mode="after")
     def _check_combination(self) -> Self:
-        if self.heuristic not in HEURISTICS:
+        if self.heuristic not in (*HEURISTICS, "custom"):
             raise unknown_name("heuristic", self.heuristic, HEURISTICS)
         bellman, simulates = self.backup == "bellman", self.simulation != "none"
         rules = [
             (self.seconds is None and self.trials is None, "Give seconds or trials as a budget."),
             (
                 bellman and not (self.merge and self.initialise and not simulates),
-                "backup=bellman needs merge=true, initialise=true and simulation=none.",
+                "backup=bellman needs merge=true, initialise=true and simulation=none. To "
+                "simulate, start from a tree algorithm such as uct.",
             ),
             (
                 self.dead_end_penalty is None
@@ -89,7 +91,7 @@ class Settings(BaseModel):
             ),
             (self.forgetting != "never" and not self.merge, "Forgetting needs merge=true."),
             (
-                self.outcome_selection == "unsolved" and "monte-carlo" in self.backup,
+                self.outcome_selection == "unsolved" and "bellman" not in self.backup,
                 "outcome_selection=unsolved needs backup=partial-bellman or backup=bellman.",
             ),
             (
@@ -111,6 +113,10 @@ class Settings(BaseModel):
         other = self.other_simulation if self.other_share else ""
         ingredients = (self.action_selection, self.simulation, other)
         return self.recommendation == "prior" or any("asnet" in name for name in ingredients)
+
+    @property
+    def is_admissible(self) -> bool:
+        return self.heuristic in HEURISTICS and HEURISTICS[self.heuristic].admissible
 
     @property
     def objective(self) -> str:

@@ -5,11 +5,15 @@ Heuristic    the lowest c + sum of P(s'|s,a) h(s')
 Max-ASNet    the arg max of pi
 Stochastic   a sample of pi
 
-Each step uses `other_simulation` with probability `other_share`, and `simulation` otherwise.
+Custom       what the user's function says
+
+Python runs the whole simulation of a model; see `answers`. Each step uses `other_simulation`
+with probability `other_share`, and `simulation` otherwise.
 """
 
 import math
 
+from thts.compiled.entries import call
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import below, copy_words, uniform
 from thts.model.applicability import holds, list_applicable
@@ -23,10 +27,11 @@ from thts.search.context import (
     Trial,
     should_pause,
 )
+from thts.search.discounting import tip_value
 from thts.search.evaluation import ensure_prior, estimate_of, evaluate
 from thts.search.graph import is_full
-from thts.search.ingredients import HEURISTIC, MAX_ASNET, NO_SIMULATION, RANDOM
-from thts.search.outcomes import begin_outcomes, next_outcome, shuffle_samples
+from thts.search.ingredients import CUSTOM_SIMULATION, HEURISTIC, MAX_ASNET, NO_SIMULATION, RANDOM
+from thts.search.outcomes import ask_model, begin_outcomes, next_outcome, shuffle_samples
 from thts.search.states import NONE, StateRow, intern, words_of
 from thts.search.values import GIVE_UP, Value, after_step, capped, plus, score
 
@@ -109,9 +114,33 @@ def simulates(search: Search, trial: Trial) -> bool:
     return search.recipe.simulation != NO_SIMULATION and not node.solved and node.greedy == NONE
 
 
+@inline
+def _users_action(search: Search, trial: Trial) -> int:
+    question = search.question
+    copy_words(trial.state, question.state)
+    question.action = _STUCK
+    call(search.simulate, question)
+    search.next_clock_check = 0
+    return question.action
+
+
+@inline
+def _finish(search: Search, trial: Trial, value: Value) -> int:
+    graph, node = search.graph, search.graph.nodes[trial.node]
+    value = graph.optimistic[trial.node].value = capped(value, search.recipe.penalty)
+    node.awaits_value = False
+    if not search.recipe.initialise:
+        for edge in range(node.first_edge, node.edge_end):
+            graph.edges[edge].q = value
+    return DONE
+
+
 @kernel
 def simulate(search: Search, trial: Trial) -> int:
     """When DONE, the tip has its value."""
+    if search.is_model:
+        reward = ask_model(search, search.simulate, trial.state, 0).reward
+        return _finish(search, trial, tip_value(search.discounting, reward))
     graph, operators, step = search.graph, search.operators, search.step
     stuck = False
     while trial.steps_left and not holds(operators, operators.goal, trial.state):
@@ -119,6 +148,8 @@ def simulate(search: Search, trial: Trial) -> int:
             return OUT_OF_MEMORY
         if trial.simulation == RANDOM:
             action = _random_action(search, trial)
+        elif trial.simulation == CUSTOM_SIMULATION:
+            action = _users_action(search, trial)
         else:
             state = intern(graph.states, trial.state)
             evaluate(search, state)
@@ -150,11 +181,4 @@ def simulate(search: Search, trial: Trial) -> int:
     evaluate(search, last)
     if stuck:
         graph.states.rows[last].heuristic = math.inf
-    total = _then(trial.spent, estimate_of(search, last))
-    value = graph.optimistic[trial.node].value = capped(total, search.recipe.penalty)
-    node = graph.nodes[trial.node]
-    node.awaits_value = False
-    if not search.recipe.initialise:
-        for edge in range(node.first_edge, node.edge_end):
-            graph.edges[edge].q = value
-    return DONE
+    return _finish(search, trial, _then(trial.spent, estimate_of(search, last)))

@@ -26,7 +26,7 @@ from thts.search.evaluation import ensure_edge_priors
 from thts.search.expansion import expand, node_for
 from thts.search.graph import is_full, link_outcome
 from thts.search.ingredients import BELLMAN, NO_DIVE, PRIOR_DIVE
-from thts.search.outcome_selection import select_outcome
+from thts.search.outcome_selection import draw_outcome, select_outcome
 from thts.search.simulation import begin_simulation, simulate, simulates
 from thts.search.states import NONE
 from thts.search.values import has_moved
@@ -97,7 +97,14 @@ def _descend(search: Search, trial: Trial) -> int:
 
         dives = trial.leader != NO_DIVE
         edge = select_for_dive(search, trial, revisit) if dives else select_action(search, node)
-        outcome = select_outcome(search, graph.edges[edge]) if edge != NONE else NONE
+        if edge == NONE:
+            return DONE
+        if search.grows_outcomes:
+            if is_full(graph):
+                return OUT_OF_MEMORY
+            outcome = draw_outcome(search, trial, edge)
+        else:
+            outcome = select_outcome(search, graph.edges[edge])
         if outcome == NONE:
             return DONE
         if graph.outcomes[outcome].node == NONE:

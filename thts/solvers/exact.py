@@ -196,6 +196,10 @@ def solve(
     **overrides: Any,
 ) -> Solution:
     """Solves a task. If `seconds` or `memory` runs out first, `optimal` is false."""
+    if not isinstance(task, Task):
+        raise InputError(f"Expected a task, not {type(task).__name__}. Get one from thts.load.")
+    if not isinstance(heuristic, str):
+        raise InputError("A proof needs a built-in heuristic, which is known to be admissible.")
     if heuristic in HEURISTICS and not HEURISTICS[heuristic].admissible:
         admissible = ", ".join(name for name, kind in HEURISTICS.items() if kind.admissible)
         raise InputError(f'"{heuristic}" can overestimate, so it proves nothing. Use {admissible}.')

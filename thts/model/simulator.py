@@ -1,0 +1,206 @@
+"""A user's own model: checking what it says, and numbering its states for the kernel.
+
+A state's *code* is its number, followed by 16 bits that count its actions. An action is known by
+its position among them. So the kernel can list actions and see terminal states without Python.
+"""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thts.errors import InputError
+from thts.model.operators import Operators
+from thts.model.successors import OUTCOME_LIMIT
+
+ACTION_BITS = 16
+MOST_ACTIONS = (1 << ACTION_BITS) - 1
+
+_SUM_TOLERANCE = 1e-6
+
+Transition = tuple[float, int, float]  # probability, code, reward
+
+
+class RewardsOutgrown(Exception):
+    """The bounds on rewards have been widened, so values found under the old ones are void."""
+
+
+class Known(NamedTuple):
+    state: Any
+    actions: Sequence[Any]
+
+
+class Simulator:
+    """See docs/simulators.md for what a model provides."""
+
+    discounted = True
+
+    def __init__(self, model: Any, rng: random.Random) -> None:
+        provided = {n for n in ("actions", "step", "outcomes") if callable(getattr(model, n, None))}
+        if "actions" not in provided or len(provided) == 1:
+            raise InputError(
+                f"Expected a task from thts.load, or a model, not {type(model).__name__}. A model "
+                "has actions(state), and step(state, action, rng) or outcomes(state, action)."
+            )
+        self.model, self.rng = model, rng
+        self.lists_outcomes = "outcomes" in provided
+        self.step = model.step if "step" in provided else self._step_by_outcomes
+        self.operators = Operators(word_count=1, action_count=MOST_ACTIONS, kind=np.zeros(1))
+        declared = getattr(model, "reward_bounds", None)
+        self.declares_bounds = declared is not None
+        self.lowest_reward, self.highest_reward = _checked_bounds(declared)
+        self.known: dict[int, Known] = {}
+        self._codes: dict[Hashable, int] = {}
+        self._count = 0
+        self._tallies: dict[tuple[int, int], Counter[tuple[int, float]]] = {}
+        self._short: list[tuple[int, int]] = []  # the pairs that `top_up` has yet to look at
+
+    def code_of(self, state: Any) -> int:
+        try:
+            code = self._codes.get(state)
+        except TypeError:
+            raise InputError(
+                f"A model's states must be hashable, such as tuples; {type(state).__name__} is not."
+            ) from None
+        if code is None:
+            actions = self.actions_in(state)
+            if len(actions) > MOST_ACTIONS:
+                raise InputError(
+                    f"A state has {len(actions):,} actions; {MOST_ACTIONS:,} is the most."
+                )
+            self._count += 1
+            code = self._codes[state] = self._count << ACTION_BITS | len(actions)
+            self.known[code] = Known(state, actions)
+        return code
+
+    def actions_in(self, state: Any) -> Sequence[Any]:
+        actions = self.model.actions(state)
+        if isinstance(actions, tuple | range):
+            return actions
+        if not isinstance(actions, Iterable):
+            raise InputError(
+                f"actions(state) gave {actions!r}. Give a sequence, empty in a terminal state."
+            )
+        return tuple(actions)
+
+    def draw(self, code: int, position: int) -> tuple[int, float]:
+        state, actions = self.known[code]
+        following, reward = checked_step(self.step(state, actions[position], self.rng))
+        return self.code_of(following), self.checked_reward(reward)
+
+    def transitions(self, code: int, position: int, samples: int) -> list[Transition]:
+        """The model's own, or else the shares of at least so many samples, which are kept."""
+        if self.lists_outcomes:
+            state, actions = self.known[code]
+            listed = self._outcomes(state, actions[position])
+            return [(p, self.code_of(after), self.checked_reward(r)) for p, after, r in listed]
+        tally = self._tallies.setdefault((code, position), Counter())
+        for _ in range(samples - tally.total()):
+            tally[self.draw(code, position)] += 1
+        total = tally.total()
+        return [(count / total, *outcome) for outcome, count in tally.items()]
+
+    def top_up(self, samples: int, has_time: Callable[[], bool]) -> bool:
+        """Samples on until every pair has so many, and tells whether it got there."""
+        self._short = self._short or list(self._tallies)
+        while self._short:
+            tally = self._tallies[self._short[-1]]
+            for _ in range(samples - tally.total()):
+                if not has_time():
+                    return False
+                tally[self.draw(*self._short[-1])] += 1
+            self._short.pop()
+        return True
+
+    def keep_only(self, codes: Iterable[int]) -> None:
+        """Samples are kept if all their states are."""
+        self.known = {code: self.known[code] for code in codes}
+        self._codes = {known.state: code for code, known in self.known.items()}
+        self._tallies = {
+            pair: tally
+            for pair, tally in self._tallies.items()
+            if pair[0] in self.known and all(code in self.known for code, _ in tally)
+        }
+        self._short = []
+
+    def checked_reward(self, reward: Any) -> float:
+        try:
+            if self.lowest_reward <= reward <= self.highest_reward:
+                return float(reward)
+            is_finite = abs(reward) < 1e100
+        except (TypeError, ValueError):
+            is_finite = False
+        if not is_finite:
+            raise InputError(f"A reward must be a finite number, not {reward!r}.")
+        if self.declares_bounds:
+            raise InputError(
+                f"The reward {reward} is outside reward_bounds={self.model.reward_bounds}."
+            )
+        # With a margin, so that this is rare, and so that unexplored states stay tempting.
+        self.lowest_reward = min(self.lowest_reward, -2.0 * abs(float(reward)))
+        self.highest_reward = max(self.highest_reward, 2.0 * abs(float(reward)))
+        raise RewardsOutgrown
+
+    def bits_of(self, state: Any) -> bytes:
+        return np.int64(self.code_of(state)).tobytes()
+
+    def state_at(self, words: NDArray[np.int64]) -> Any:
+        return self.known[int(words[0])].state
+
+    def choices(self, state: Any) -> dict[int, Any]:
+        return dict(enumerate(self.known[self.code_of(state)].actions))
+
+    def namer(self, state: Any) -> Callable[[int], Any]:
+        return self.known[self.code_of(state)].actions.__getitem__
+
+    def features(self, state: Any) -> NDArray[Any]:
+        return np.asarray(state)
+
+    def _outcomes(self, state: Any, action: Any) -> list[tuple[float, Any, float]]:
+        given = self.model.outcomes(state, action)
+        rows = list(given) if isinstance(given, Iterable) else [given]
+        where = "outcomes({!r}, {!r})".format
+        try:
+            listed = [(float(p), after, reward) for p, after, reward in rows if p != 0]
+        except (TypeError, ValueError):
+            raise InputError(
+                f"{where(state, action)} must give (probability, state, reward) triples."
+            ) from None
+        total = math.fsum(p for p, _, _ in listed)
+        if any(p < 0 for p, _, _ in listed):
+            raise InputError(f"{where(state, action)} has a probability below 0.")
+        if not abs(total - 1) <= _SUM_TOLERANCE:
+            raise InputError(
+                f"The probabilities of {where(state, action)} add up to {total:.7g}, not 1."
+            )
+        if len(listed) > OUTCOME_LIMIT:
+            raise InputError(
+                f"{where(state, action)} gives over {OUTCOME_LIMIT:,}. Provide only step."
+            )
+        return [(p / total, after, reward) for p, after, reward in listed]
+
+    def _step_by_outcomes(self, state: Any, action: Any, rng: random.Random) -> tuple[Any, float]:
+        listed = self._outcomes(state, action)
+        return rng.choices(listed, [p for p, _, _ in listed])[0][1:]
+
+
+def checked_step(result: Any) -> tuple[Any, Any]:
+    if not isinstance(result, tuple | list) or len(result) != 2:
+        raise InputError(f"step(state, action, rng) must give (state, reward), not {result!r}.")
+    return result[0], result[1]
+
+
+def _checked_bounds(declared: Any) -> tuple[float, float]:
+    if declared is None:
+        return -2.0, 2.0
+    try:
+        lowest, highest = map(float, declared)
+        if -1e100 < lowest <= highest < 1e100:
+            return lowest, highest
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"reward_bounds must be a finite (lowest, highest), not {declared!r}.")
