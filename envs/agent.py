@@ -129,7 +129,7 @@ class Agent:
         return True
 
     def _planner(self, observe: Callable[[Any], Any], **defaults: Any) -> Planner:
-        adapted = {name: self._adapted(name, observe) for name in self._guides}
+        adapted: dict[str, Any] = {name: self._adapted(name, observe) for name in self._guides}
         return Planner(self._model, **defaults | self._keywords | adapted)
 
     def _adapted(self, name: str, observe: Callable[[Any], Any]) -> Batched:

@@ -26,20 +26,23 @@ class StandIns:
 
     def replacing(self, candidate: object) -> Any:
         """None if it is no generator."""
-        torch = sys.modules.get("torch")
-        if torch and torch.Generator not in self._by_kind:
-            self._by_kind[torch.Generator] = torch.Generator().manual_seed(self.new_seed())
-        for kind, stand_in in self._by_kind.items():
-            if issubclass(type(candidate), kind):
-                return stand_in
-        return None
+        kinds = self._kinds()
+        if not issubclass(type(candidate), kinds):
+            return None
+        return next(self._by_kind[kind] for kind in kinds if issubclass(type(candidate), kind))
 
     def shared_by(self, objects: Iterable[object]) -> list[Any]:
         """The generators in these objects' classes and modules, which no copy takes along."""
         classes = {cls for each in objects for cls in type(each).__mro__}
         homes = [*classes, *{sys.modules.get(cls.__module__, cls) for cls in classes}]
-        found = (value for home in homes for value in list(vars(home).values()))
-        return [value for value in found if self.replacing(value) is not None]
+        kinds = self._kinds()
+        return [v for home in homes for v in vars(home).values() if issubclass(type(v), kinds)]
+
+    def _kinds(self) -> tuple[type, ...]:
+        torch = sys.modules.get("torch")  # whoever has such a generator has imported it
+        if torch and torch.Generator not in self._by_kind:
+            self._by_kind[torch.Generator] = torch.Generator().manual_seed(self.new_seed())
+        return tuple(self._by_kind)
 
     @contextmanager
     def diverted(self, generators: Iterable[Any]) -> Iterator[None]:

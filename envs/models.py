@@ -33,9 +33,15 @@ class TableModel:
 
 
 def is_table(table: object) -> bool:
-    return isinstance(table, dict) and bool(table) and all(
-        isinstance(moves, dict) and moves and all(len(row) == 4 for rows in moves.values() for row in rows)
-        for moves in table.values()
+    return (
+        isinstance(table, dict)
+        and bool(table)
+        and all(
+            isinstance(moves, dict)
+            and moves
+            and all(len(row) == 4 for rows in moves.values() for row in rows)
+            for moves in table.values()
+        )
     )
 
 
@@ -81,7 +87,7 @@ class CopiesModel:
     def actions(self, state: Situation | _Playing) -> Sequence[int]:
         return state.actions
 
-    def step(self, state: Situation, action: int, _: random.Random) -> tuple[Situation, float]:
+    def step(self, state: Situation, action: int, _: random.Random) -> tuple[Situation, Any]:
         env = self._leave(state)
         observation, reward, terminated, _truncated, info = env.step(action)
         actions = () if terminated else self._allowed(env, info)
@@ -94,7 +100,7 @@ class CopiesModel:
             state.following[key].arrivals.append(env)
         return state.following[key], reward
 
-    def play(self, state: Any, action: int, _: random.Random) -> tuple[_Playing, float]:
+    def play(self, state: Any, action: int, _: random.Random) -> tuple[_Playing, Any]:
         if type(state) is not _Playing:
             env, state = self._leave(state), _Playing()
             state.env = env
@@ -113,7 +119,9 @@ class CopiesModel:
         return situation
 
     def _allowed(self, env: Env, info: Mapping[str, Any]) -> Sequence[int]:
-        mask = env.get_wrapper_attr("action_masks")() if self._has_masks else info.get("action_mask")
+        mask = (
+            env.get_wrapper_attr("action_masks")() if self._has_masks else info.get("action_mask")
+        )
         if mask is None:
             return self._actions
         return tuple((np.flatnonzero(mask) + self._actions.start).tolist())

@@ -10,10 +10,10 @@ import types
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import gymnasium
-from gymnasium import wrappers
+from gymnasium import spaces, wrappers
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils import EzPickle
 
@@ -54,7 +54,7 @@ class Hooks(NamedTuple):
 class _Shared:
     """Something that every copy refers to, and none copies."""
 
-    alive: "weakref.WeakValueDictionary[int, _Shared]" = weakref.WeakValueDictionary()
+    alive: ClassVar["weakref.WeakValueDictionary[int, _Shared]"] = weakref.WeakValueDictionary()
 
     def __init__(self, target: object) -> None:
         self.target = target
@@ -73,7 +73,7 @@ class Copier:
     def __init__(self, env: Env, hooks: Hooks | None, seed: int | None) -> None:
         self._core, self._hooks = env.unwrapped, hooks
         self._stand_ins = StandIns(seed)
-        self._layers = layers_of(env)
+        self._layers = [layer for layer in layers_of(env) if not is_passive(layer)]
 
     @contextmanager
     def planning(self) -> Iterator[None]:
@@ -138,6 +138,8 @@ class _Pickler(pickle.Pickler):
         if isinstance(obj, types.CellType):  # it may well hold the environment, or its generator
             return types.CellType, (), (obj.cell_contents,), None, None, _fill_cell
         is_fixed = isinstance(obj, type | types.FunctionType | types.ModuleType | EnvSpec)
+        # A space that was never seeded or sampled has no luck to give away.
+        is_fixed |= type(obj) in (spaces.Box, spaces.Discrete) and obj._np_random is None
         if is_fixed or obj is self._real:
             return self.reducer_override(_Shared(obj))
         if (stand_in := self._stand_ins.replacing(obj)) is not None:

@@ -20,7 +20,8 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     exec("\n".join(EXAMPLES[page]), names)
-    assert names["task"].applicable(names["task"].initial_state)
+    task = names.get("task")
+    assert task.applicable(task.initial_state) if task else names["decision"].action
 
 
 @pytest.mark.parametrize(

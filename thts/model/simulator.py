@@ -8,7 +8,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,11 +27,6 @@ Transition = tuple[float, int, float]  # probability, code, reward
 
 class RewardsOutgrown(Exception):
     """The bounds on rewards have been widened, so values found under the old ones are void."""
-
-
-class Known(NamedTuple):
-    state: Any
-    actions: Sequence[Any]
 
 
 class Simulator:
@@ -53,7 +48,7 @@ class Simulator:
         declared = getattr(model, "reward_bounds", None)
         self.declares_bounds = declared is not None
         self.lowest_reward, self.highest_reward = _checked_bounds(declared)
-        self.known: dict[int, Known] = {}
+        self.known: dict[int, tuple[Any, Sequence[Any]]] = {}  # each state, with its actions
         self._codes: dict[Hashable, int] = {}
         self._count = 0
         self._tallies: dict[tuple[int, int], Counter[tuple[int, float]]] = {}
@@ -74,14 +69,14 @@ class Simulator:
                 )
             self._count += 1
             code = self._codes[state] = self._count << ACTION_BITS | len(actions)
-            self.known[code] = Known(state, actions)
+            self.known[code] = state, actions
         return code
 
     def actions_in(self, state: Any) -> Sequence[Any]:
         actions = self.model.actions(state)
-        if isinstance(actions, tuple | range):
+        if isinstance(actions, (tuple, range)):
             return actions
-        if not isinstance(actions, Iterable):
+        if not hasattr(actions, "__iter__"):
             raise InputError(
                 f"actions(state) gave {actions!r}. Give a sequence, empty in a terminal state."
             )
@@ -119,7 +114,7 @@ class Simulator:
     def keep_only(self, codes: Iterable[int]) -> None:
         """Samples are kept if all their states are."""
         self.known = {code: self.known[code] for code in codes}
-        self._codes = {known.state: code for code, known in self.known.items()}
+        self._codes = {state: code for code, (state, _) in self.known.items()}
         self._tallies = {
             pair: tally
             for pair, tally in self._tallies.items()
@@ -149,13 +144,13 @@ class Simulator:
         return np.int64(self.code_of(state)).tobytes()
 
     def state_at(self, words: NDArray[np.int64]) -> Any:
-        return self.known[int(words[0])].state
+        return self.known[int(words[0])][0]
 
     def choices(self, state: Any) -> dict[int, Any]:
-        return dict(enumerate(self.known[self.code_of(state)].actions))
+        return dict(enumerate(self.known[self.code_of(state)][1]))
 
     def namer(self, state: Any) -> Callable[[int], Any]:
-        return self.known[self.code_of(state)].actions.__getitem__
+        return self.known[self.code_of(state)][1].__getitem__
 
     def features(self, state: Any) -> NDArray[Any]:
         return np.asarray(state)
@@ -188,10 +183,10 @@ class Simulator:
         return rng.choices(listed, [p for p, _, _ in listed])[0][1:]
 
 
-def checked_step(result: Any) -> tuple[Any, Any]:
-    if not isinstance(result, tuple | list) or len(result) != 2:
+def checked_step(result: Any) -> Sequence[Any]:
+    if not isinstance(result, (tuple, list)) or len(result) != 2:
         raise InputError(f"step(state, action, rng) must give (state, reward), not {result!r}.")
-    return result[0], result[1]
+    return result
 
 
 def _checked_bounds(declared: Any) -> tuple[float, float]:

@@ -16,6 +16,7 @@ from thts.search.guides import Batched, FunctionPrior, number
 from thts.search.settings import Settings
 
 _FAR = 1e30
+_SEQUENCES = frozenset([tuple, list, range])
 
 
 def make_question(word_count: int, outcome_count: int) -> Question:
@@ -110,7 +111,7 @@ class Answers:
         question.code, question.reward = self._simulator.draw(question.code, question.action)
 
     def _simulate(self) -> None:
-        self.question.reward = self._play(self._simulator.known[self.question.code].state)
+        self.question.reward = self._play(self._simulator.known[self.question.code][0])
 
     def _estimate_by_playing(self) -> None:
         for lane, state in enumerate(self._batch_states()):
@@ -125,7 +126,7 @@ class Answers:
         total, weight = 0.0, 1.0
         for count in range(settings.trial_length):
             actions = actions_in(state)
-            if not isinstance(actions, tuple | list | range):
+            if type(actions) not in _SEQUENCES:
                 actions = simulator.actions_in(state)
             if not actions:
                 break
@@ -138,7 +139,7 @@ class Answers:
                 simulator.checked_reward(checked_step(result)[1])
                 raise
             weight *= discount
-            if count & 7 == 7 and clock() > deadline:
+            if count & 15 == 15 and clock() > deadline:
                 break
         if self._estimator and simulator.actions_in(state):
             total += weight * self._estimates([state])[0]

@@ -52,6 +52,7 @@ class Housekeeper:
         """Copying may take a third of the time left, since a sweep must follow."""
         releasing = self.arena.release(used_bytes(search.graph))
         graph = self.fresh_graph()
+        graph.bytes_per_state = search.graph.bytes_per_state
         try:
             collect(
                 search, graph, int(self._cap * _KEPT_SHARE), (2 * clock() + deadline) / 3, resample

@@ -15,6 +15,7 @@ from thts.search.convergence import PROVING, is_converged
 from thts.search.decision import Decision
 from thts.search.dives import trust_in_prior
 from thts.search.equipment import Equipment
+from thts.search.graph import is_full
 from thts.search.housekeeping import Housekeeper
 from thts.search.loop import MOVE_ROOT, PREPARE_ROOT, RECOMMEND, RUN_TRIALS, run
 from thts.search.outcomes import MOST_SAMPLES
@@ -154,6 +155,8 @@ class Planner:
                 if 2 * clock() > started + deadline or not self._searches_on_when_full:
                     return
                 self._reclaim(deadline, status == NEEDS_SAMPLES)
+                if is_full(search.graph):  # the root's own outcomes fill it
+                    return
                 self._prepare(deadline)
                 housekeeper.release_old_graph((clock() + deadline) / 2)
             elif status == NEEDS_PRIOR and clock() + self._batch_seconds > deadline:

@@ -42,7 +42,6 @@ def auto_for_model(graph: bool, has_prior: bool, has_critic: bool) -> dict[str, 
     """What `auto` changes for a Python model, which has no heuristic to be greedy on."""
     common = {
         "action_selection": "puct" if has_prior else "ucb1",
-        "exploration": 1.0,
         "scale_exploration": True,
         "grow": False,
         "trial_length": 0 if has_critic else _ROUND_LENGTH,

@@ -1,0 +1,250 @@
+"""The agent plans well, disturbs nothing, and never sees the future."""
+
+import random
+import threading
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from gymnasium import spaces, wrappers
+from gymnasium.utils import EzPickle
+
+import envs
+import thts
+
+MODULE_GENERATOR = np.random.default_rng(0)
+
+
+def episode(env, agent, seed=0, limit=200):
+    (observation, info), rewards = env.reset(seed=seed), []
+    for _ in range(limit):
+        observation, reward, terminated, truncated, info = env.step(agent.act(observation, info))
+        rewards.append(reward)
+        if terminated or truncated:
+            break
+    return rewards
+
+
+class Guessing(gymnasium.Env):
+    """Guess the next coin, drawn by `draw(env)`. Nobody can win much over half of the time."""
+
+    action_space, observation_space = spaces.Discrete(2), spaces.Discrete(1)
+
+    def __init__(self, make_draw):
+        self._make_draw = make_draw
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.draw, self.coins = self._make_draw(self), []
+        return 0, {}
+
+    def step(self, action):
+        self.coins.append(int(self.draw(self) < 0.5))
+        return 0, float(action == self.coins[-1]), False, False, {}
+
+
+def attribute(generator, draw):
+    def make(env):
+        env.parts = {"dice": [generator()]}
+        return lambda env: draw(env.parts["dice"][0])
+
+    return make
+
+
+def shared(seed, draw):
+    def make(env):
+        seed()
+        return lambda env: draw()
+
+    return make
+
+
+def in_a_closure(env):
+    generator = random.Random(0)
+    return lambda env: generator.random()
+
+
+def reseed_module_generator():
+    MODULE_GENERATOR.bit_generator.state = np.random.PCG64(0).state
+
+
+SOURCES = {
+    "np_random": lambda env: lambda env: env.np_random.random(),
+    "Generator": attribute(lambda: np.random.default_rng(0), lambda g: g.random()),
+    "RandomState": attribute(lambda: np.random.RandomState(0), lambda g: g.rand()),
+    "Random": attribute(lambda: random.Random(0), lambda g: g.random()),
+    "a bound method": attribute(lambda: np.random.default_rng(0).random, lambda f: f()),
+    "a space": attribute(lambda: spaces.Discrete(2, seed=0), lambda space: space.sample()),
+    "torch.Generator": attribute(
+        lambda: torch.Generator().manual_seed(0), lambda g: torch.rand(1, generator=g)
+    ),
+    "a closure": in_a_closure,
+    "random": shared(lambda: random.seed(0), random.random),
+    "numpy.random": shared(lambda: np.random.seed(0), lambda: np.random.rand()),
+    "numpy.random.rand, kept": shared(lambda: np.random.seed(0), np.random.rand),
+    "torch": shared(lambda: torch.manual_seed(0), lambda: torch.rand(1)),
+    "the module's": shared(reseed_module_generator, lambda: MODULE_GENERATOR.random()),
+}
+HOOKS = {
+    "save": lambda env: list(env.coins),
+    "restore": lambda env, coins: setattr(env, "coins", list(coins)),
+    "reseed": lambda env, seed: setattr(env, "np_random", np.random.default_rng(seed)),
+}
+
+
+def assert_blind_and_harmless(source, **keywords):
+    env = wrappers.TimeLimit(Guessing(SOURCES[source]), 60)
+    env.reset(seed=0)
+    for _ in range(60):
+        env.step(0)
+    undisturbed = env.unwrapped.coins
+    rewards = episode(env, envs.Agent(env, trials=8, trial_length=1, seed=0, **keywords))
+    assert env.unwrapped.coins == undisturbed
+    assert sum(rewards) < 44
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_it_neither_sees_nor_changes_the_real_luck(source):
+    assert_blind_and_harmless(source)
+
+
+@pytest.mark.parametrize("source", ["np_random", "random"])
+def test_nor_does_it_through_hooks(source):
+    assert_blind_and_harmless(source, **HOOKS)
+
+
+class Corridor(gymnasium.Env):
+    """Every cell looks the same. Leaving pays 1 at once, or 5 from the third cell."""
+
+    action_space, observation_space = spaces.Discrete(2, start=1), spaces.Discrete(1)
+    cell = 0
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.cell = 0
+        return 0, {}
+
+    def step(self, action):
+        self.cell += action == 1
+        return 0, {0: 1, 3: 5}.get(self.cell, 0) * (action == 2), action == 2, False, {}
+
+
+class Reborn(Corridor, EzPickle):
+    def __init__(self):
+        EzPickle.__init__(self)
+
+
+class Locked(Corridor):
+    def __init__(self):
+        self.lock = threading.Lock()
+
+
+@pytest.mark.parametrize("kind", [Corridor, Reborn])
+def test_copies_keep_the_state_that_observations_hide(kind):
+    env = kind()
+    assert episode(env, envs.Agent(env, trials=5000, seed=0)) == [0, 0, 0, 5]
+
+
+def test_only_termination_is_terminal():
+    env = wrappers.TimeLimit(Corridor(), 2)
+    assert episode(env, envs.Agent(env, trials=5000, seed=0)) == [0, 0]
+
+
+def test_hooks_stand_in_where_copying_fails_and_wrappers_still_apply():
+    env = wrappers.TransformReward(Locked(), lambda reward: -abs(reward - 1))
+    with pytest.raises(thts.InputError, match=r"Locked cannot be copied.*lock.*save="):
+        episode(env, envs.Agent(env))
+    hooks = {"save": lambda e: e.cell, "restore": lambda e, cell: setattr(e, "cell", cell)}
+    with pytest.raises(thts.InputError, match="reseed"):
+        envs.Agent(env, **hooks)
+    assert episode(env, envs.Agent(env, trials=99, reseed=lambda *_: None, **hooks)) == [0]
+
+
+def test_wrappers_keep_their_state():
+    env = wrappers.RecordEpisodeStatistics(
+        wrappers.NormalizeObservation(gymnasium.make("CartPole-v1"))
+    )
+    rewards = episode(env, envs.Agent(env, trials=40, seed=0), limit=30)
+    assert (sum(rewards), env.episode_lengths, round(env.env.obs_rms.count)) == (30, 30, 31)
+
+
+def test_a_table_gives_the_optimum():
+    env = gymnasium.make("CliffWalking-v1")
+    agent = envs.Agent(env, trials=10, seed=0)
+    assert (sum(episode(env, agent)), agent.decision.optimal) == (-13, True)
+
+
+class Tabled(gymnasium.Env):
+    """Its table says that action 0 pays, and its step says that action 1 does."""
+
+    action_space, observation_space = spaces.Discrete(2), spaces.Discrete(1)
+
+    def reset(self, *, seed=None, options=None):
+        self.s, self.P = 0, {0: {0: [(1, 0, 1, True)], 1: [(1, 0, 0, True)]}}
+        return 0, {}
+
+    def step(self, action):
+        return 0, action, True, False, {}
+
+
+def test_a_table_that_the_step_contradicts_is_dropped():
+    env = Tabled()
+    assert episode(env, envs.Agent(env, trials=20, seed=0)) == [1]
+
+
+def test_merging_learns_a_slippery_lake_from_samples():
+    env = wrappers.TransformReward(gymnasium.make("FrozenLake-v1"), float)
+    agent = envs.Agent(env, merge=True, trials=3000, seed=0)
+    env.reset(seed=0)
+    for _ in range(4):
+        agent.act(0)
+    assert agent.decision.q_values[agent.decision.action] == pytest.approx(0.54, abs=0.15)
+    assert not agent.decision.optimal
+
+
+def test_functions_see_wrapped_observations_and_the_prior_is_masked():
+    class Masked(Corridor):
+        def action_masks(self):
+            return [True, self.cell > 0]
+
+    env, seen = wrappers.TransformObservation(Masked(), lambda _: 7, None), set()
+
+    def prior(observation):
+        seen.add(observation)
+        return [1, 3]
+
+    agent = envs.Agent(env, prior=prior, value=lambda o: seen.add(o) or 0, trials=99, seed=0)
+    assert episode(env, agent, limit=1) == [0]
+    assert [(option.action, option.prior) for option in agent.decision.options] == [(1, 1)]
+    agent.act(7)
+    assert ([option.prior for option in agent.decision.options], seen) == ([0.25, 0.75], {7})
+
+
+def test_our_own_environment_is_planned_by_its_task():
+    env = gymnasium.make("envs:thts/PPDDL-v0", problem="cosanostra:2")
+    uniform = np.ones(env.action_space.n)
+    agent = envs.Agent(env, prior=lambda observation: uniform, trials=5000, seed=0)
+    assert (len(episode(env, agent)), agent.decision.optimal) == (10, True)
+    with pytest.raises(thts.InputError, match="episode is over"):
+        agent.act(None)
+
+
+@pytest.mark.parametrize(
+    ("name", "keywords", "message"),
+    [
+        ("Pendulum-v1", {}, "continuous"),
+        ("CartPole-v1", {"prior": lambda observation: [1, 2, 3]}, "3 weights for 2 actions"),
+        ("CartPole-v1", {"algorithm": "uct-star"}, "needs merge=True"),
+        ("CartPole-v1", {"second": 1}, 'Did you mean "seconds"'),
+    ],
+)
+def test_bad_input_is_told_why(name, keywords, message):
+    env = gymnasium.make(name)
+    with pytest.raises(thts.InputError, match=message):
+        episode(env, envs.Agent(env, **keywords))
+
+
+def test_acting_before_a_reset_is_refused():
+    with pytest.raises(thts.InputError, match=r"env\.reset"):
+        envs.Agent(gymnasium.make("CartPole-v1")).act(None)
