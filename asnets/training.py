@@ -94,7 +94,8 @@ def train(
                 on_epoch(epoch, best)
             reason = stopping.reason(epoch, growing=course.open_levels < course.level_count)
             if reason or clock.is_out():
-                bar.set_postfix_str(f"stopped as {reason or 'time is up'}; kept epoch {best_epoch}")
+                kept_one = f"this run's epoch {best_epoch}" if best_epoch else "the start"
+                bar.set_postfix_str(f"stopped as {reason or 'time is up'}; kept {kept_one}")
                 break
     return best
 

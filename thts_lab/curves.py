@@ -10,11 +10,11 @@ from thts.errors import InputError, unknown_name
 from thts.files import write_atomically
 
 _FORMATS = ("png", "svg", "pdf")
-_SECONDS_BETWEEN_PLOTS = 60
+_SECONDS_BETWEEN_PLOTS = 30
 _PANELS = {
     "Loss": {"policy_loss": "policy", "value_loss": "value head"},
     "Share": {"agreement": "agrees with the teacher", "coverage": "wins alone in validation"},
-    "Problems": {"problems": "kept", "guided_problems": "taught by the guided planner"},
+    "Problems": {"problems": "in the lessons", "guided_problems": "taught by the guided planner"},
 }
 
 Row = dict[str, float | None]
@@ -30,11 +30,13 @@ class Curves:
     def __init__(self, log: Path, plot: Path | None, earlier: Path | None) -> None:
         if plot and plot.suffix[1:].lower() not in _FORMATS:
             raise unknown_name("plot format", plot.suffix[1:], _FORMATS)
+        if log.exists():
+            _read(log)  # so that no other file is written over
         self._log, self._plot = log, plot
         self._rows = _read(earlier) if earlier and earlier.exists() else []
         last = self._rows[-1] if self._rows else {}
         self._offsets = {key: last.get(key) or 0 for key in ("epoch", "seconds")}
-        self._plotted_at = 0.0
+        self._plotted_at = -math.inf
 
     def add(self, epoch: Epoch) -> None:
         row = epoch._asdict()

@@ -52,7 +52,7 @@ def run_plan(
     for task in tasks:
         results.append(_play_rounds(task, prior, settings, rounds, step_limit, seed, display))
         if not display.json:
-            print(describe(task.name, settings, summarise(results[-1])))
+            print(describe(task, settings, summarise(results[-1])))
     if display.json:
         report = summarise([result for played in results for result in played]) | {
             "objective": settings.objective,

@@ -9,7 +9,7 @@ from thts.errors import InputError
 from thts.files import write_atomically
 from thts.search.settings import resolve
 from thts_lab.inputs import Source, check_output, uninterrupted
-from thts_lab.summary import aligned
+from thts_lab.summary import aligned, heading
 
 _FORMATS = {".json": thts.Solution.to_json, ".dot": thts.Solution.to_dot}
 
@@ -30,9 +30,7 @@ def run_solve(source: Source, overrides: dict[str, Any], out: Path | None, as_js
 
 
 def _describe(solution: thts.Solution) -> str:
-    lines = {
-        "Problem": solution.task.name,
-        "Objective": solution.settings.objective,
+    lines = heading(solution.task, solution.settings) | {
         "Value": f"{solution.value:.8g}",
         "Goal probability": f"{solution.goal_probability:.8g}",
         "Optimal": "yes, proved"

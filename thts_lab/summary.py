@@ -46,9 +46,17 @@ def summarise(rounds: Sequence[thts.Round]) -> dict[str, Any]:
     }
 
 
-def describe(name: str, settings: thts.Settings, summary: dict[str, Any]) -> str:
+def heading(task: thts.Task, settings: thts.Settings) -> dict[str, str]:
+    lines = {"Problem": task.name, "Objective": settings.objective}
+    if task.problem.goal_reward and not (task.discounted and task.has_goal):
+        reason = "there is no goal" if task.discounted else "it counts only in a reward problem"
+        lines["Goal reward"] = f"ignored: {reason}"
+    return lines
+
+
+def describe(task: thts.Task, settings: thts.Settings, summary: dict[str, Any]) -> str:
     low, high = summary["coverage_interval"]
-    lines = {"Problem": name, "Algorithm": settings.algorithm, "Objective": settings.objective}
+    lines = {"Problem": task.name, "Algorithm": settings.algorithm} | heading(task, settings)
     if "mean_reward" in summary:
         lines["Mean reward"] = f"{summary['mean_reward']:.6g}"
         if summary["reward_interval"]:
@@ -68,6 +76,9 @@ def describe(name: str, settings: thts.Settings, summary: dict[str, Any]) -> str
         lines["Other rounds"] = (
             f"{summary['dead_ends']} in a dead end, {summary['step_limits']} at the step limit"
         )
+    if not task.has_goal:
+        del lines["Coverage"]
+        lines["Rounds"] = lines.pop("Other rounds")
     lines["Time deciding"] = f"{summary['seconds']:.3g} s in all"
     return aligned(lines)
 

@@ -1,6 +1,7 @@
 """`thts train`: gather settings from a file and from flags, train, and keep the best checkpoint."""
 
 import sys
+import textwrap
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -47,6 +48,7 @@ def run_train(
     check_output(log_of(out), [*inputs, *filter(None, [resume])])
     if plot:
         check_output(plot, [*inputs, out, *filter(None, [resume])])
+    _check_replaceable(out)
     start = asnets.load(resume) if resume else None
     curves = Curves(log_of(out), plot, log_of(resume) if resume else None)
     saved: asnets.Prior | None = None
@@ -62,10 +64,14 @@ def run_train(
         saved = best
 
     problems, sizes = _problems(job)
+    validation = _validation(job)
+    if validation:  # a second file after one --validation is trained on
+        taught = "fresh problems" if callable(problems) else _listed(problems)
+        print(f"Teaching {taught}. Validating on {_listed(validation)}.", file=sys.stderr)
     asnets.train(
         problems,
         sizes=sizes,
-        validation=_validation(job),
+        validation=validation,
         resume=start,
         seed=job.seed,
         on_epoch=keep,
@@ -74,6 +80,17 @@ def run_train(
     with uninterrupted():
         curves.draw()
     print(f"Wrote {out}")
+
+
+def _check_replaceable(out: Path) -> None:
+    """With its name forgotten, --out takes the first file of a list."""
+    try:
+        if out.exists() and out.stat().st_size:
+            asnets.load(out)
+    except InputError:
+        raise InputError(
+            f"{out} is not a checkpoint that this thts reads, and --out would overwrite it."
+        ) from None
 
 
 def _problems(
@@ -103,6 +120,10 @@ def _validation(job: _Job) -> list[thts.Task] | None:
         raise InputError(f"There is no problem to validate on in {', '.join(job.validation)}.")
     with_domain = [] if Source(job.problems, []).bundled() else job.problems
     return Source([*with_domain, *job.validation], names, unit_costs=job.unit_costs).tasks()
+
+
+def _listed(tasks: list[thts.Task]) -> str:
+    return textwrap.shorten(f"{len(tasks)}: {', '.join(task.name for task in tasks)}", 200)
 
 
 def _beside(config: Path, specs: list[str]) -> list[str]:

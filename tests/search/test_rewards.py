@@ -40,7 +40,7 @@ def reward_case(seed):
             else f"{text[:-1]} (:goal-reward {goal_reward})"
         )
         task = thts.loads(f"{text})")
-        if task.discounted:
+        if task.discounted and (task.has_goal or task.operators.cost.any()):
             world = World(read_text(f"{text})").problem(None))
             discount = [0.99, 0.5, 0.9, 0.9, 0.7][seed % 5]
             return task, world, discount, *table_of(world).discounted(discount, goal_reward)
@@ -100,3 +100,9 @@ def test_each_objective_refuses_the_others_setting():
         thts.Planner(
             thts.loads(ORCHARD.format(goal="(:goal (sold))"), unit_costs=True), discount=0.9
         )
+
+
+def test_a_problem_with_nothing_to_aim_for_is_refused():
+    domain = "(define (domain d) (:predicates (p)) (:action a :effect (p)))"
+    with pytest.raises(thts.InputError, match="nothing to plan for"):
+        thts.solve(thts.loads(domain, "(define (problem q) (:domain d))"))

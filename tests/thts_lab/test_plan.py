@@ -113,3 +113,10 @@ def test_a_reward_problem_leads_with_reward(command, folder, algorithm):
     objective = next(i for i, text in enumerate(lines) if "discount 0.99" in text)
     assert lines[objective + 1].startswith("Mean reward")
     assert command("solve orchard.pddl --json").json()["value"] == pytest.approx(294.03)
+
+
+def test_a_goal_reward_that_does_not_count_is_reported(command, folder):
+    (folder / "orchard.pddl").write_text(ORCHARD.format(goal="(:goal (sold)) (:goal-reward 9)"))
+    for verb in ("plan", "solve"):
+        assert "ignored" in command(f"{verb} orchard.pddl --unit-costs").out
+        assert "ignored" not in command(f"{verb} orchard.pddl").out

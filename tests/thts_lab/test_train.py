@@ -99,6 +99,7 @@ def test_resuming_goes_on_with_the_network_and_its_curves(command, folder):
         ("--validation domain.pddl", "no problem to validate on"),
         ("--validation tireworld:1", "differs"),
         ("--seconds 0", "seconds"),
+        ("--out p2.pddl", "not a checkpoint"),
     ],
 )
 def test_bad_flags_are_refused_and_write_nothing(command, folder, flags, message):

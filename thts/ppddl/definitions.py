@@ -84,7 +84,7 @@ class Definitions:
             first = self._found[title.head].setdefault(name, definition)
             if first is not definition and first != definition:
                 message = f'{first.source.name} already has a different {title.head} "{name}".'
-                raise title.error(f"{message} Give only one of them.", 1)
+                raise title.error(f"{message} Give only one of them, or rename one.", 1)
 
     def _some(self, kind: str) -> dict[str, Group]:
         if not self._found[kind]:

@@ -8,6 +8,7 @@ from thts.compiled.entries import PlugIn
 from thts.compiled.machine import Random
 from thts.compiled.memory import zeros
 from thts.compiled.records import Rows
+from thts.errors import InputError
 from thts.heuristics import HEURISTICS
 from thts.heuristics.estimator import estimate, heuristic_entry
 from thts.heuristics.forgetting import find_readers, forget
@@ -52,6 +53,10 @@ def assemble(
     least_cost = _cost_of_free_actions(task, settings)
     relaxation = relax(task.grounding, task.discounted, settings.retries, least_cost=least_cost)
     discounting = Discounting()
+    if not task.has_goal and not operators.cost.any():
+        raise InputError(
+            f'"{task.name}" has no goal, no rewards and no costs, so there is nothing to plan for.'
+        )
     if settings.discount:
         discounting = make_discounting(task, settings.discount, random.counter)
     distance = _distance_to_goal(task, settings)
