@@ -9,6 +9,7 @@ from thts.compiled.entries import PlugIn
 from thts.compiled.machine import Random
 from thts.compiled.memory import zeros
 from thts.compiled.records import Rows
+from thts.errors import InputError
 from thts.heuristics import HEURISTICS
 from thts.heuristics.estimator import estimate, heuristic_entry
 from thts.heuristics.forgetting import find_readers, forget
@@ -97,6 +98,10 @@ def fit_to_model(search: Search, simulator: Simulator, settings: Settings) -> No
 
 def fit_to_task(search: Search, task: Task, settings: Settings) -> None:
     operators, recipe = task.operators, search.recipe
+    if not task.has_goal and not operators.cost.any():
+        raise InputError(
+            f'"{task.name}" has no goal, no rewards and no costs, so there is nothing to plan for.'
+        )
     # A user's heuristic takes this one's place, which still sets the scale.
     name = settings.heuristic if settings.heuristic in HEURISTICS else "h-add"
     least_cost = _cost_of_free_actions(task, settings)
