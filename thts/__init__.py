@@ -10,6 +10,7 @@ from thts.lazy import lazy_names
 if TYPE_CHECKING:
     from thts.errors import InputError as InputError
     from thts.heuristics.estimator import estimate as estimate
+    from thts.model.building import build_domain as build_domain
     from thts.model.loading import Domain as Domain
     from thts.model.loading import load as load
     from thts.model.loading import load_domain as load_domain
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from thts.model.task import Action as Action
     from thts.model.task import State as State
     from thts.model.task import Task as Task
+    from thts.ppddl.strips import Change as Change
+    from thts.ppddl.strips import Context as Context
+    from thts.ppddl.strips import Operator as Operator
     from thts.rounds import Round as Round
     from thts.rounds import play as play
     from thts.search.decision import Decision as Decision
@@ -29,8 +33,10 @@ __all__, __getattr__ = lazy_names(
     {
         "thts.errors": ["InputError"],
         "thts.heuristics.estimator": ["estimate"],
+        "thts.model.building": ["build_domain"],
         "thts.model.loading": ["Domain", "load", "load_domain", "loads"],
         "thts.model.task": ["Action", "State", "Task"],
+        "thts.ppddl.strips": ["Change", "Context", "Operator"],
         "thts.rounds": ["Round", "play"],
         "thts.search.decision": ["Decision"],
         "thts.search.planner": ["Planner"],

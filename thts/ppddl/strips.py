@@ -1,0 +1,112 @@
+"""Probabilistic STRIPS operators, given in Python, to a lifted domain."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from fractions import Fraction
+from numbers import Rational, Real
+from typing import Any, TypeVar
+
+from thts.errors import InputError
+from thts.ppddl.inference import Inference, Texts
+from thts.ppddl.lifted import Choice, Cost, Domain, Effect, Literal, Schema, Together, When
+from thts.ppddl.partition import check_partition
+
+_TOLERANCE = 1e-6  # on a sum of probabilities, which single precision may have rounded
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Change:
+    """One set of changes, with its probability. Its cost is added to the operator's."""
+
+    probability: float | Fraction
+    _: KW_ONLY
+    add: Texts = ()
+    delete: Texts = ()
+    cost: float | Fraction = 0
+
+
+@dataclass(frozen=True)
+class Context:
+    """Where the condition holds, exactly one of the changes happens."""
+
+    condition: Texts
+    changes: Sequence[Change]
+
+
+@dataclass(frozen=True)
+class Operator:
+    """Wherever the precondition holds, exactly one of the contexts must."""
+
+    name: str
+    contexts: Sequence[Context]
+    _: KW_ONLY
+    parameters: Mapping[str, str] | Sequence[str] = field(default_factory=dict)
+    precondition: Texts = ()
+    cost: float | Fraction = 1
+
+
+def make_domain(operators: Iterable[Operator], constants: Mapping[str, str], name: str) -> Domain:
+    inference = Inference(name, constants)
+    schemas: dict[str, Schema] = {}
+    for operator in _list_of(Operator, operators, "The operators"):
+        schema = _schema(operator, inference)
+        if schema.name in schemas:
+            raise InputError(f'There is already an operator "{schema.name}". Rename one.')
+        schemas[schema.name] = schema
+    return inference.domain(tuple(schemas.values()))
+
+
+def _schema(operator: Operator, inference: Inference) -> Schema:
+    name, parameters = inference.begin(operator.name, operator.parameters)
+    precondition = inference.condition(operator.precondition)
+    effects: list[Effect] = [_cost(operator.cost, f'Operator "{name}"')]
+    contexts = _list_of(Context, operator.contexts, f'The contexts of operator "{name}"')
+    conditions = [inference.condition(context.condition) for context in contexts]
+    for number, (context, condition) in enumerate(zip(contexts, conditions, strict=True), 1):
+        where = f'Operator "{name}", context {number}'
+        effects.append(When(condition, _distribution(context, inference, where)))
+    check_partition(name, precondition, conditions)
+    return Schema(name, parameters, precondition, Together(tuple(effects)))
+
+
+def _distribution(context: Context, inference: Inference, where: str) -> Effect:
+    changes = _list_of(Change, context.changes, f"{where}: the changes")
+    shares = [_exact(change.probability, f"{where}: a probability") for change in changes]
+    if min(shares) < 0:
+        raise InputError(f"{where}: a probability cannot be below 0, as {float(min(shares))} is.")
+    total = sum(shares)
+    if abs(total - 1) > _TOLERANCE:
+        hint = f" For no change, add Change({float(1 - total):.9g})." if total < 1 else ""
+        raise InputError(f"{where}: the probabilities add up to {float(total):.9g}, not 1.{hint}")
+    branches = []
+    for share, change in zip(shares, changes, strict=True):
+        parts: list[Effect] = [Literal(atom) for atom in inference.atoms(change.add)]
+        parts += [Literal(atom, positive=False) for atom in inference.atoms(change.delete)]
+        cost = _cost(change.cost, where)
+        branches.append((share / total, Together((*parts, cost) if cost.amount else tuple(parts))))
+    return Choice(tuple(branches)) if len(branches) > 1 else branches[0][1]
+
+
+def _cost(amount: object, where: str) -> Cost:
+    return Cost(_exact(amount, f"{where}: a cost"), "total-cost")
+
+
+def _exact(number: Any, what: str) -> Fraction:
+    """0.1 is one tenth, as it is in a file."""
+    if not (isinstance(number, Real) and math.isfinite(number)):
+        raise InputError(f"{what} must be a finite number, not {number!r}.")
+    if isinstance(number, Rational):
+        return Fraction(int(number.numerator), int(number.denominator))
+    return Fraction(repr(float(number)))
+
+
+def _list_of(kind: type[Item], given: object, what: str) -> list[Item]:
+    items = list(given) if isinstance(given, Iterable) else []
+    if not items or not all(isinstance(item, kind) for item in items):
+        raise InputError(f"{what} must be a list of one or more thts.{kind.__name__}.")
+    return items
