@@ -1,5 +1,43 @@
-"""Bundled domains with seeded generators, named by specs such as "cosanostra:30"."""
+"""Bundled domains, named by specs such as "cosanostra:30", and Gymnasium environments.
 
-from envs.bundled import NAMES, domain_text, is_bundled, load, load_all, problem_text, sizes
+Importing this registers "thts/PPDDL-v0". What needs Numba is imported on first use.
+"""
 
-__all__ = ["NAMES", "domain_text", "is_bundled", "load", "load_all", "problem_text", "sizes"]
+from typing import TYPE_CHECKING
+
+import gymnasium
+
+from thts.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from envs.bundled import NAMES as NAMES
+    from envs.bundled import domain_text as domain_text
+    from envs.bundled import is_bundled as is_bundled
+    from envs.bundled import load as load
+    from envs.bundled import load_all as load_all
+    from envs.bundled import problem_text as problem_text
+    from envs.bundled import sizes as sizes
+    from envs.environment import PPDDLEnv as PPDDLEnv
+    from envs.vector import PPDDLVectorEnv as PPDDLVectorEnv
+
+__all__, __getattr__ = lazy_names(
+    {
+        "envs.bundled": [
+            "NAMES",
+            "domain_text",
+            "is_bundled",
+            "load",
+            "load_all",
+            "problem_text",
+            "sizes",
+        ],
+        "envs.environment": ["PPDDLEnv"],
+        "envs.vector": ["PPDDLVectorEnv"],
+    }
+)
+
+gymnasium.register(
+    "thts/PPDDL-v0",
+    entry_point="envs.environment:PPDDLEnv",
+    vector_entry_point="envs.vector:PPDDLVectorEnv",
+)

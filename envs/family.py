@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
+from envs.pictures.canvas import Canvas
+from envs.pictures.scene import Scene
+
 
 class Instance(NamedTuple):
     """The parts of one problem. Atoms are written as in PPDDL."""
@@ -24,6 +27,7 @@ class Family(NamedTuple):
     smallest: int
     largest: int
     seeded: bool  # whether `generate` draws random numbers
+    draw: Callable[[Scene, Canvas], bool] | None = None  # false if it cannot show this state
 
     def problem_text(self, name: str, size: int, seed: int) -> str:
         # A string seeds the same stream in every process, and gives each size its own.

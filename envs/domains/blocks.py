@@ -3,6 +3,7 @@
 from random import Random
 
 from envs.family import Family, Instance
+from envs.pictures.blocks import draw
 from envs.towers import Towers, block_names, clear_tops, positions, shuffled
 
 DOMAIN = """\
@@ -58,5 +59,5 @@ def _rearrange(blocks: list[str], start: Towers, end: Towers) -> Instance:
     return Instance({"block": blocks}, init, goal=positions(end, "ontable"))
 
 
-STACK = Family("blocks", DOMAIN, stack, smallest=2, largest=200, seeded=True)
+STACK = Family("blocks", DOMAIN, stack, smallest=2, largest=200, seeded=True, draw=draw)
 UNSTACK = STACK._replace(generate=unstack)

@@ -4,6 +4,7 @@ from itertools import pairwise
 from random import Random
 
 from envs.family import Family, Instance
+from envs.pictures.cosanostra import draw
 
 DOMAIN = """\
 ; Skipping a toll is safe once. From then on, that booth wrecks the car half of the time.
@@ -77,5 +78,5 @@ def _delivery(size: int, way_back: list[str]) -> Instance:
     )
 
 
-TWO_WAY = Family("cosanostra", DOMAIN, two_way, smallest=1, largest=10_000, seeded=False)
+TWO_WAY = Family("cosanostra", DOMAIN, two_way, smallest=1, largest=10_000, seeded=False, draw=draw)
 ONE_WAY = TWO_WAY._replace(generate=one_way)

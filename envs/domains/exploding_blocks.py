@@ -3,6 +3,7 @@
 from random import Random
 
 from envs.family import Family, Instance
+from envs.pictures.blocks import draw
 from envs.towers import block_names, clear_tops, positions, random_towers, shuffled
 
 DOMAIN = """\
@@ -72,4 +73,6 @@ def generate(size: int, random: Random) -> Instance:
             return Instance({"block": blocks}, init, goal)
 
 
-FAMILY = Family("exploding-blocksworld", DOMAIN, generate, smallest=2, largest=200, seeded=True)
+FAMILY = Family(
+    "exploding-blocksworld", DOMAIN, generate, smallest=2, largest=200, seeded=True, draw=draw
+)

@@ -3,6 +3,7 @@
 from random import Random
 
 from envs.family import Family, Instance
+from envs.pictures.blocks import draw
 from envs.towers import Towers, block_names, clear_tops, positions, random_towers
 
 DOMAIN = """\
@@ -73,4 +74,4 @@ def _described(towers: Towers) -> list[str]:
     return ["(emptyhand)", *sorted(positions(towers, "on-table") + clear_tops(towers))]
 
 
-FAMILY = Family("blocks-domain", DOMAIN, generate, smallest=2, largest=100, seeded=True)
+FAMILY = Family("blocks-domain", DOMAIN, generate, smallest=2, largest=100, seeded=True, draw=draw)

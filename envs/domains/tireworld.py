@@ -3,6 +3,7 @@
 from random import Random
 
 from envs.family import Family, Instance
+from envs.pictures.tireworld import draw
 
 DOMAIN = """\
 ; Every drive may end in a puncture, which can be mended only where a spare lies.
@@ -56,4 +57,4 @@ def _place(row: int, column: int) -> str:
     return f"l-{row}-{column}"
 
 
-FAMILY = Family("triangle-tire", DOMAIN, generate, smallest=1, largest=100, seeded=False)
+FAMILY = Family("triangle-tire", DOMAIN, generate, smallest=1, largest=100, seeded=False, draw=draw)

@@ -1,0 +1,84 @@
+"""Proves dead ends in 64 states at once, one in each bit of a word.
+
+It finds the states in which h-max is infinite. A step cannot afford h-max's distances, and needs
+only to know whether the goal is reached.
+"""
+
+import numpy as np
+
+from thts.compiled.kernels import inline, kernel
+from thts.compiled.machine import lowest_bit, without_lowest_bit
+from thts.compiled.memory import zeros
+from thts.compiled.records import Record, Words, record
+from thts.heuristics.relaxation import Relaxation
+
+WIDTH = 64
+
+
+@record
+class Prover(Record):
+    relaxation: Relaxation  # only read, so that provers can share it
+    reached: Words  # [fact] a bit for each state
+    dirty: Words  # a bit for each rule that must be looked at again
+
+
+def make_prover(relaxation: Relaxation) -> Prover:
+    return Prover(
+        relaxation=relaxation,
+        reached=zeros(relaxation.goal + 1, np.int64),
+        dirty=zeros(len(relaxation.dirty), np.int64),
+    )
+
+
+@inline
+def add_state(prover: Prover, lane: int, state: Words) -> None:
+    relaxation, reached = prover.relaxation, prover.reached
+    literal_fact = relaxation.literal_fact
+    for index in range(len(state)):
+        true = state[index]
+        word = true & relaxation.tested_true[index] | ~true & relaxation.tested_false[index]
+        while word:
+            offset = lowest_bit(word)
+            word = without_lowest_bit(word)
+            reached[literal_fact[2 * (64 * index + offset) + (~true >> offset & 1)]] |= 1 << lane
+
+
+@kernel
+def hopeless(prover: Prover, lanes: int) -> int:
+    """Which of these lanes cannot reach the goal. It then forgets the states added."""
+    relaxation, reached, dirty = prover.relaxation, prover.reached, prover.dirty
+    need_start, needs = relaxation.need_start, relaxation.needs
+    for index in range(len(dirty) - 1):
+        dirty[index] = -1
+    dirty[len(dirty) - 1] = ~(-1 << (len(relaxation.cost) & 63))
+    index, clean = 0, 0
+    while clean < len(dirty) and lanes:
+        clean += 1
+        word = dirty[index]
+        while word:
+            clean, offset = 0, lowest_bit(word)
+            dirty[index] &= ~(1 << offset)
+            rule, firing = 64 * index + offset, lanes
+            for position in range(need_start[rule], need_start[rule + 1]):
+                firing &= reached[needs[position]]
+            if firing:
+                _gain(prover, rule, firing)
+            word = dirty[index] & (-2 << offset)
+        lanes &= ~reached[relaxation.goal]
+        index = index + 1 if index + 1 < len(dirty) else 0
+    for fact in range(len(reached)):
+        reached[fact] = 0
+    return lanes
+
+
+@inline
+def _gain(prover: Prover, rule: int, lanes: int) -> None:
+    relaxation, reached, dirty = prover.relaxation, prover.reached, prover.dirty
+    gains, wake_start = relaxation.gains, relaxation.wake_start
+    wake_word, wake_mask = relaxation.wake_word, relaxation.wake_mask
+    for position in range(relaxation.gain_start[rule], relaxation.gain_start[rule + 1]):
+        fact = gains[position]
+        if lanes & ~reached[fact]:
+            reached[fact] |= lanes
+            for wake in range(wake_start[fact], wake_start[fact + 1]):
+                dirty[wake_word[wake]] |= wake_mask[wake]

@@ -1,0 +1,159 @@
+"""What the single and the vector environment share: rules, spaces, and the episodes' arrays."""
+
+from __future__ import annotations
+
+import math
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+import thts
+from envs.dead_ends import make_prover
+from envs.shared_task import Problem, SharedTask, share
+from envs.stepping import FLAG_COUNT, RESTART, RESTART_HERE, Batch, advance
+from thts.compiled.machine import Random
+from thts.errors import InputError, unknown_name
+from thts.model.applicability import pack
+from thts.model.queries import draw_seed
+from thts.model.successors import make_step
+from thts.rounds import DISCOUNTED_STEP_LIMIT, STEP_LIMIT
+
+Vector = NDArray[np.int8]
+
+_HORIZON = 100  # 1 / (1 - 0.99), the usual discount
+_DISTANCES = 10
+_MUTABLE = ("states", "steps", "flags", "masks")
+
+
+class Rules(NamedTuple):
+    shared: SharedTask
+    step_limit: int
+    dead_end_penalty: float
+    inapplicable_cost: float
+
+
+def make_rules(
+    problem: Problem | None = None,
+    *,
+    name: str | None = None,
+    problem_seed: int = 0,
+    unit_costs: bool = False,
+    size_limit: int | None = None,
+    step_limit: int | None = None,
+    dead_end_penalty: float | None = None,
+    **unknown: object,
+) -> Rules:
+    if unknown:
+        known = ["problem", "render_mode", *(make_rules.__kwdefaults__ or ())]
+        raise unknown_name("keyword", min(unknown), known)
+    shared = share(problem, name, problem_seed, unit_costs, size_limit)
+    discounted = shared.task.discounted
+    if step_limit is None:
+        step_limit = DISCOUNTED_STEP_LIMIT if discounted else STEP_LIMIT
+    step_limit = checked_count("step_limit", step_limit)
+    # Doing nothing must never be cheaper than acting, nor free on the way to a goal.
+    dearest = shared.dearest_step if discounted else shared.dearest_step or 1.0
+    if dead_end_penalty is None:
+        dead_end_penalty = 0.0 if discounted else _default_penalty(shared.distance, dearest)
+    elif discounted:
+        raise InputError("This is a reward problem, which has no dead_end_penalty.")
+    elif not (isinstance(dead_end_penalty, Real) and 0 <= dead_end_penalty < math.inf):
+        raise InputError(f"dead_end_penalty must be a number, 0 or more, not {dead_end_penalty!r}.")
+    return Rules(shared, step_limit, float(dead_end_penalty), dearest)
+
+
+def _default_penalty(distance: float, dearest: float) -> float:
+    """No less than walking for ever costs a learner that discounts, and more if the goal is far.
+
+    Much more than is needed slows learning, because stalling then beats every small risk.
+    """
+    far = min(_DISTANCES * distance, STEP_LIMIT * dearest) if distance < math.inf else 0.0
+    return max(_HORIZON * dearest, far)
+
+
+def checked_count(keyword: str, count: object) -> int:
+    if not (isinstance(count, Integral) and 1 <= int(count) < 2**63):
+        raise InputError(f"{keyword} must be a whole number, 1 or more, not {count!r}.")
+    return int(count)
+
+
+class Episodes:
+    """Its arrays have a row for each episode, and every step overwrites them."""
+
+    def __init__(self, rules: Rules, count: int) -> None:
+        self.rules, self.task = rules, rules.shared.task
+        operators, grounding = self.task.operators, self.task.grounding
+        # Gymnasium has no empty spaces. The spare atom is false, and the spare action inapplicable.
+        self.atom_count = max(operators.atom_count, 1)
+        self.action_count = max(operators.action_count, 1)
+        self.started = False
+        self.actions = np.zeros(count, np.int64)
+        self.states = np.zeros((count, operators.word_count), np.int64)
+        self.steps = np.zeros(count, np.int64)
+        self.rewards = np.zeros(count)
+        self.flags = np.zeros((count, FLAG_COUNT), bool)
+        self.masks = np.zeros((count, self.action_count), np.int8)
+        random = Random()
+        self._batch = batch = Batch(
+            operators=operators,
+            step=make_step(operators, random),
+            certain=pack(grounding.atoms.initial, operators.word_count),
+            listed=np.zeros(self.action_count, np.int32),
+            step_limit=rules.step_limit,
+            goal_reward=self.task.goal_reward,
+            dead_end_penalty=rules.dead_end_penalty,
+            inapplicable_cost=rules.inapplicable_cost,
+            actions=self.actions,
+            states=self.states,
+            steps=self.steps,
+            rewards=self.rewards,
+            flags=self.flags.view(np.uint8),
+            masks=self.masks.view(np.uint8),
+        )
+        if grounding.opening is not None:
+            batch.uncertain, batch.opening = True, grounding.opening
+            batch.opening_step = make_step(grounding.opening, random)
+        if not self.task.discounted:  # rewards can go on where the goal is lost
+            batch.proves, batch.prover = True, make_prover(rules.shared.relaxation)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        arrays = [getattr(self, name) for name in _MUTABLE]
+        return Episodes, (self.rules, len(self.steps)), (self.started, arrays)
+
+    def __setstate__(self, saved: tuple[bool, list[NDArray[Any]]]) -> None:
+        self.started, arrays = saved
+        for name, array in zip(_MUTABLE, arrays, strict=True):
+            getattr(self, name)[:] = array  # in place, since the kernel holds their addresses
+
+    def spaces(self) -> tuple[spaces.MultiBinary, spaces.Discrete[np.int64]]:
+        """Of one episode's observations and actions."""
+        return spaces.MultiBinary(self.atom_count), spaces.Discrete(self.action_count)
+
+    def restart(self, options: dict[str, Any] | None, generator: Any) -> None:
+        if unknown := set(options or ()) - {"state"}:
+            raise unknown_name("option", str(unknown.pop()), ["state"])
+        if options:
+            self.states[:] = np.frombuffer(self.task.bits_of(options["state"]), np.int64)
+        self.actions[:] = RESTART_HERE if options else RESTART
+        self.started = True
+        self.advance(generator)
+
+    def advance(self, generator: Any) -> None:
+        """Takes `actions`, with one draw. No randomness is kept from one step to the next."""
+        self.check_started()
+        advance(self._batch, draw_seed(generator))
+
+    def check_started(self) -> None:
+        if not self.started:
+            raise InputError("The environment has no state yet. Call reset() first.")
+
+    def state(self, episode: int) -> thts.State:
+        self.check_started()
+        return thts.State(self.task, self.states[episode].tobytes())
+
+    def observe(self, packed: NDArray[np.uint8]) -> Vector:
+        """From the bytes of states, along the last axis."""
+        return np.unpackbits(packed, -1, self.atom_count, "little").view(np.int8)

@@ -1,0 +1,1 @@
+"""Drawings of the bundled domains' states."""
