@@ -57,6 +57,7 @@ def plan(
     overrides: Overrides = None,
     trace: Annotated[bool, Option("--trace", help="Print each decision and its Q values.")] = False,
     show_settings: Annotated[bool, Option("--show-settings", help="Print every setting.")] = False,
+    gif: Annotated[Path | None, Option(metavar="FILE", help="Draw the first round.")] = None,
     json: Json = False,
     names: Names = None,
     problem_seed: ProblemSeed = 0,
@@ -80,7 +81,7 @@ def plan(
         rounds,
         step_limit,
         seed,
-        Display(trace, show_settings, json),
+        Display(trace, show_settings, json, gif),
     )
 
 

@@ -13,6 +13,7 @@ from tqdm import tqdm
 import asnets
 import thts
 from thts.errors import InputError
+from thts.files import check_writable
 from thts.search.settings import resolve
 from thts_lab.inputs import Source
 from thts_lab.summary import describe, summarise
@@ -22,6 +23,7 @@ class Display(NamedTuple):
     trace: bool
     settings: bool
     json: bool
+    gif: Path | None
 
     def show(self, text: str) -> None:
         tqdm.write(text, file=sys.stderr if self.json else sys.stdout)
@@ -39,8 +41,14 @@ def run_plan(
 ) -> None:
     algorithm = overrides.pop("algorithm", algorithm)
     resolve(algorithm, overrides)  # a slip is refused before a large problem is loaded
+    if display.gif:
+        if display.gif.suffix.lower() != ".gif":
+            raise InputError(f"--gif needs a name that ends in .gif, not {display.gif}.")
+        check_writable(display.gif)
     prior = asnets.load(policy) if policy else None
     tasks = source.tasks()
+    if display.gif and len(tasks) > 1:
+        raise InputError(f"--gif draws one problem, and these are {len(tasks)}.")
     if len({task.discounted for task in tasks}) > 1:
         raise InputError("Some of these are reward problems and some are not. Play them apart.")
     settings = resolve(algorithm, overrides, tasks[0].discounted)
@@ -77,6 +85,7 @@ def _play_rounds(
     # Round n meets the same random numbers under every planner.
     seeds = random.Random(seed)
     results: list[thts.Round] = []
+    actions: list[thts.Action] = []  # of the first round
     steps = 0
 
     def make_planner() -> thts.Planner:
@@ -85,6 +94,8 @@ def _play_rounds(
     def on_decision(_: thts.State, decision: thts.Decision) -> None:
         nonlocal steps
         steps += 1
+        if decision.action and not results:
+            actions.append(decision.action)
         if display.trace:
             display.show(_trace(f"Round {len(results) + 1}, step {steps}", decision, settings))
         bar.set_postfix_str(f"{sum(r.goal for r in results)} won, step {steps}", refresh=False)
@@ -102,6 +113,11 @@ def _play_rounds(
                 thts.play(planner, seed=outcomes, step_limit=step_limit, on_decision=on_decision)
             )
             planner = None  # its memory goes before the next one's comes
+            if display.gif and len(results) == 1:
+                from thts_lab.animation import write_gif
+
+                taken = actions[: results[0].steps]  # a dead end's action is never taken
+                write_gif(display.gif, task, outcomes, taken, results[0].ending)
             bar.update()
     return results
 
