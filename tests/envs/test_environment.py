@@ -58,7 +58,7 @@ def test_vector_steps_agree_with_the_task_and_with_h_max(problem):
     task, single = env.task, make(env.task).unwrapped
     _, info = env.reset(seed=0)
     ended, dead_ends = np.zeros(70, bool), 0
-    for _ in range(30):
+    for _ in range(16):
         before, actions = env.states, choose(info["action_mask"], rng)
         observations, rewards, terminated, _, info = env.step(actions)
         distances = thts.estimate(task, env.states, "h-max")

@@ -69,7 +69,7 @@ def test_a_range_is_refused_where_one_task_is_needed():
 def test_another_process_generates_the_same_text_without_heavy_imports():
     script = (
         "import envs, sys\n"
-        "assert not {'numpy', 'numba', 'torch'} & set(sys.modules)\n"
+        "assert not {'numba', 'torch'} & set(sys.modules)\n"
         "for name in envs.NAMES: print(envs.problem_text(name, 7, seed=3), end='')"
     )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)

@@ -80,7 +80,7 @@ def _distribution(context: Context, inference: Inference, where: str) -> Effect:
     if min(shares) < 0:
         raise InputError(f"{where}: a probability cannot be below 0, as {float(min(shares))} is.")
     total = sum(shares)
-    if abs(total - 1) > _TOLERANCE:
+    if abs(float(total) - 1) > _TOLERANCE:
         hint = f" For no change, add Change({float(1 - total):.9g})." if total < 1 else ""
         raise InputError(f"{where}: the probabilities add up to {float(total):.9g}, not 1.{hint}")
     branches = []
