@@ -10,6 +10,7 @@ import gymnasium
 from thts.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from envs.agent import Agent as Agent
     from envs.bundled import NAMES as NAMES
     from envs.bundled import domain_text as domain_text
     from envs.bundled import is_bundled as is_bundled
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 __all__, __getattr__ = lazy_names(
     {
+        "envs.agent": ["Agent"],
         "envs.bundled": [
             "NAMES",
             "domain_text",
