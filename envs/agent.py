@@ -1,7 +1,7 @@
 """Planning in a Gymnasium environment: by its model if it has one, and otherwise on copies."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -88,7 +88,7 @@ class Agent:
                 self.reset()
                 return self.act(observation, info)
         else:
-            self.decision = self.planner.decide(getattr(core, "state"))  # noqa: B009
+            self.decision = self.planner.decide(cast(PPDDLEnv, core).state)
         action: Any = self.decision.action
         if action is None:
             raise InputError("No action is allowed here. If the episode is over, call env.reset().")
@@ -106,7 +106,7 @@ class Agent:
         return is_passive(wrapper) or (only_observes and not self._guides)
 
     def _is_plain(self) -> bool:
-        return self._keywords.keys() <= {"seconds", "trials", "seed", "discount", "memory", "merge"}
+        return self._keywords.keys() <= {"seconds", "trials", "seed", "discount", "memory"}
 
     def _solve_table(self) -> None:
         left = _TRIALS_AHEAD
