@@ -1,13 +1,14 @@
 """Planning in a Gymnasium environment: by its model if it has one, and otherwise on copies."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import Any, cast
 
 import gymnasium
 import numpy as np
 
 from envs.environment import PPDDLEnv
-from envs.models import CopiesModel, Square, TableModel, is_table
+from envs.models import CopiesModel, Square, TableModel, has_true_table
 from envs.snapshots import Copier, Env, Hooks, is_passive, layers_of
 from thts.errors import InputError, checked_seed
 from thts.search.decision import Decision
@@ -52,7 +53,7 @@ class Agent:
         if self._trusts_model and isinstance(core, PPDDLEnv):
             self._model: Any = core.task
             self.planner = self._planner(core.observation_of)
-        elif self._trusts_model and is_table(self._source):
+        elif self._trusts_model and has_true_table(self._env):
             self._model = TableModel(self._source)
             exact = {"action_selection": "greedy", "trial_length": 0} if self._is_plain() else {}
             self.planner = self._planner(lambda state: state.observation, **exact)
@@ -78,12 +79,14 @@ class Agent:
         if isinstance(model, CopiesModel):
             if not self.planner.settings.merge:
                 self.planner.reset()
-            with self._copier.planning():
+            with self._copier.planning(), _unchanged(observation if self._hooks else None):
                 self.decision = self.planner.decide(model.root(observation, info or {}))
         elif isinstance(model, TableModel):
             square = Square(int(vars(core)["s"]), False)
             self.decision = self.planner.decide(square)
-            if not self._steps_as_tabled(square, self.decision.action):
+            mask, chosen = (info or {}).get("action_mask"), cast(int, self.decision.action)
+            is_allowed = mask is None or mask[chosen - self._actions.start]
+            if not (is_allowed and self._steps_as_tabled(square, chosen)):
                 self._trusts_model = False
                 self.reset()
                 return self.act(observation, info)
@@ -98,7 +101,8 @@ class Agent:
         core = self._env.unwrapped
         if isinstance(core, PPDDLEnv):
             return core.task
-        return vars(core).get("P") if self._trusts_model else None
+        has_table = self._trusts_model and "s" in vars(core)  # some set it only on a reset
+        return vars(core).get("P") if has_table else None
 
     def _leaves_model_true(self, wrapper: Env) -> bool:
         """A wrapper of observations changes nothing, unless a function wants to see them."""
@@ -152,6 +156,15 @@ class Agent:
 
         # With hooks there is one environment, so there can be only one trial in flight.
         return Batched(answers, 1 if self._hooks else guide.size)
+
+
+@contextmanager
+def _unchanged(observation: object) -> Iterator[None]:
+    """The real environment may write each observation into the array that the caller holds."""
+    with ExitStack() as stack:
+        if isinstance(observation, np.ndarray) and observation.flags.writeable:
+            stack.callback(np.copyto, observation, observation.copy())
+        yield
 
 
 def _actions_of(env: object) -> range:

@@ -18,6 +18,7 @@ class StandIns:
             np.random.Generator: np.random.default_rng(self.new_seed()),
             np.random.RandomState: np.random.RandomState(self.new_seed()),
             np.random.BitGenerator: np.random.PCG64(self.new_seed()),
+            np.random.SeedSequence: np.random.SeedSequence(self.new_seed()),
             random.Random: random.Random(self.new_seed()),
         }
 
@@ -56,8 +57,8 @@ class StandIns:
 
     def _divert(self, generator: Any, stack: ExitStack) -> None:
         bits = getattr(generator, "bit_generator", generator)
-        if isinstance(generator, random.SystemRandom):
-            return  # it has no state
+        if isinstance(generator, random.SystemRandom | np.random.SeedSequence):
+            return  # there is no state to set
         if generator is np.random or isinstance(generator, np.random.RandomState):
             stack.callback(generator.set_state, generator.get_state(legacy=False))
             generator.seed(self.new_seed())

@@ -1,6 +1,7 @@
 """An environment as a model for the planner: by its `P` table, or by stepping copies of it."""
 
 import copy
+import pickle
 import random
 import weakref
 from collections.abc import Hashable, Mapping, Sequence
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from envs.snapshots import Copier, Env, Snapshot
+from thts.errors import InputError
 
 
 class Square(NamedTuple):
@@ -32,7 +34,15 @@ class TableModel:
         return [(p, Square(int(after), bool(ends)), reward) for p, after, reward, ends in rows]
 
 
-def is_table(table: object) -> bool:
+def has_true_table(env: Env) -> bool:
+    """A subclass that overrides `step`, or masks actions, says what its table does not."""
+    core = env.unwrapped
+    steps = sum("step" in vars(home) for home in (core, *type(core).__mro__))
+    is_stock = steps <= 2 and not env.has_wrapper_attr("action_masks")  # one is gymnasium.Env's
+    return is_stock and "s" in vars(core) and _is_table(vars(core).get("P"))
+
+
+def _is_table(table: object) -> bool:
     return (
         isinstance(table, dict)
         and bool(table)
@@ -52,10 +62,19 @@ class Situation:
     way down, and leaves it in `arrivals` between steps.
     """
 
-    __slots__ = ("__weakref__", "actions", "arrivals", "following", "observation", "snapshot")
+    __slots__ = (
+        "__weakref__",
+        "actions",
+        "arrivals",
+        "following",
+        "is_late",
+        "observation",
+        "snapshot",
+    )
 
     def __init__(self, observation: Any, actions: Sequence[int], snapshot: Snapshot | None) -> None:
         self.observation, self.actions, self.snapshot = observation, actions, snapshot
+        self.is_late = False  # the environment itself has truncated
         self.arrivals: list[Env] = []
         self.following: dict[Hashable, Situation] = {}
 
@@ -66,9 +85,10 @@ class Situation:
 class _Playing:
     """A simulation's state, which it changes in place."""
 
-    __slots__ = ("actions", "env", "observation")
+    __slots__ = ("actions", "env", "is_late", "observation")
     actions: Sequence[int]
     env: Env
+    is_late: bool
     observation: Any
 
 
@@ -89,22 +109,26 @@ class CopiesModel:
 
     def step(self, state: Situation, action: int, _: random.Random) -> tuple[Situation, Any]:
         env = self._leave(state)
-        observation, reward, terminated, _truncated, info = env.step(action)
+        observation, reward, terminated, truncated, info = _step(env, action, state)
         actions = () if terminated else self._allowed(env, info)
         if self._merge:
-            return self._merged(env, observation, actions), reward
+            following = self._merged(env, observation, actions)
+            following.is_late |= bool(truncated) or state.is_late
+            return following, reward
         key = action, _key(observation), actions
         if key not in state.following:
             state.following[key] = Situation(_kept(observation), actions, None)
+        state.following[key].is_late |= bool(truncated) or state.is_late
         if actions:
             state.following[key].arrivals.append(env)
         return state.following[key], reward
 
     def play(self, state: Any, action: int, _: random.Random) -> tuple[_Playing, Any]:
         if type(state) is not _Playing:
-            env, state = self._leave(state), _Playing()
-            state.env = env
-        state.observation, reward, terminated, _truncated, info = state.env.step(action)
+            start, state = state, _Playing()
+            state.env, state.is_late, state.observation = self._leave(start), start.is_late, None
+        state.observation, reward, terminated, truncated, info = _step(state.env, action, state)
+        state.is_late = state.is_late or truncated
         state.actions = () if terminated else self._allowed(state.env, info)
         return state, reward
 
@@ -124,7 +148,20 @@ class CopiesModel:
         )
         if mask is None:
             return self._actions
+        if len(mask) != len(self._actions):
+            raise InputError(
+                f"The action mask has {len(mask)} entries for {len(self._actions)} actions."
+            )
         return tuple((np.flatnonzero(mask) + self._actions.start).tolist())
+
+
+def _step(env: Env, action: int, state: Situation | _Playing) -> tuple[Any, Any, bool, bool, Any]:
+    try:
+        return env.step(action)
+    except Exception:
+        if not state.is_late:
+            raise
+        return state.observation, 0.0, True, True, {}  # as when its data have run out
 
 
 def _key(observation: Any) -> Hashable:
@@ -134,7 +171,7 @@ def _key(observation: Any) -> Hashable:
         return tuple((name, _key(part)) for name, part in observation.items())
     if isinstance(observation, tuple | list):
         return tuple(map(_key, observation))
-    return observation
+    return observation if isinstance(observation, Hashable) else pickle.dumps(observation)
 
 
 def _kept(observation: Any) -> Any:

@@ -8,11 +8,13 @@ import io
 import pickle
 import types
 import weakref
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, NamedTuple
 
 import gymnasium
+import numpy as np
 from gymnasium import spaces, wrappers
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils import EzPickle
@@ -33,6 +35,7 @@ _PASSIVE = {
     wrappers.RecordVideo,
     wrappers.HumanRendering,
 }
+_MUTABLE = (list, dict, set, bytearray, deque, np.ndarray)
 
 
 def is_passive(layer: object) -> bool:
@@ -82,7 +85,7 @@ class Copier:
             if self._hooks is None:
                 yield
                 return
-            core, saved = self._core, self._hooks.save(self._core)
+            core, saved = self._core, self._save(self._hooks)
             own = {name: getattr(core, name) for name in ["render_mode", *self._generator_names()]}
             core.render_mode = None
             try:
@@ -101,7 +104,7 @@ class Copier:
                 f"{type(env.unwrapped).__name__} cannot be copied: {error}. Give the agent save=, "
                 "restore= and reseed=."
             ) from error
-        saved = self._hooks.save(self._core) if self._hooks else None
+        saved = self._save(self._hooks) if self._hooks else None
         return Snapshot(file.getvalue(), pickler.shared, saved)
 
     def copy(self, snapshot: Snapshot) -> Env:
@@ -114,6 +117,15 @@ class Copier:
         else:
             vars(env.unwrapped)["render_mode"] = None
         return env
+
+    def _save(self, hooks: Hooks) -> Any:
+        saved = hooks.save(self._core)
+        parts = saved.values() if isinstance(saved, dict) else saved if type(saved) is tuple else ()
+        given = {id(part) for part in (saved, *parts)}
+        for name, value in vars(self._core).items():
+            if isinstance(value, _MUTABLE) and id(value) in given:
+                raise InputError(f"save= gave the environment's own {name}. Give a copy of it.")
+        return saved
 
     def _generator_names(self) -> list[str]:
         members = vars(self._core).items()
@@ -146,18 +158,39 @@ class _Pickler(pickle.Pickler):
             return self.reducer_override(_Shared(stand_in))
         if is_passive(obj):
             return _same, (obj.env,)
+        if type(obj) is np.ndarray and type(obj.base) is np.ndarray and obj.base.flags.c_contiguous:
+            offset = obj.ctypes.data - obj.base.ctypes.data  # so that a view stays a view
+            if not obj.dtype.hasobject:
+                return np.ndarray, (obj.shape, obj.dtype, obj.base, offset, obj.strides)
         if type(obj).__module__.startswith("pygame"):
             return _same, (None,)
-        if isinstance(obj, EzPickle) or _has_plain_table(obj):
-            members = vars(obj) | ({"P": _Shared(obj.P)} if _has_plain_table(obj) else {})
-            return object.__new__, (type(obj),), members, None, None, _fill_object
+        if isinstance(obj, EzPickle) or _is_plain_environment(obj):
+            return object.__new__, (type(obj),), _members(obj), None, None, _fill_object
         return NotImplemented
 
 
-def _has_plain_table(obj: object) -> bool:
-    """A toy-text `P` is by far the largest part of its environment, and never changes."""
-    is_plain = isinstance(obj, gymnasium.Env) and type(obj).__getstate__ is object.__getstate__
-    return is_plain and isinstance(vars(obj).get("P"), dict) and "s" in vars(obj)
+def _is_plain_environment(obj: object) -> bool:
+    """Its state is its attributes, and it has no pickling of its own."""
+    kind = type(obj)
+    hooks = ("__getstate__", "__reduce__", "__reduce_ex__")
+    is_plain = all(getattr(kind, name) is getattr(object, name) for name in hooks)
+    return isinstance(obj, gymnasium.Env) and is_plain and type(obj.__getstate__()) is not tuple
+
+
+def _members(obj: object) -> dict[str, Any]:
+    """With any container that it keeps in its class, which its step may change in place."""
+    members = {
+        name: value
+        for kind in reversed(type(obj).__mro__)
+        for name, value in vars(kind).items()
+        if isinstance(value, _MUTABLE)
+        and name != "metadata"
+        and not name.startswith("__")
+        and getattr(type(obj), name) is value
+    } | vars(obj)
+    if isinstance(members.get("P"), dict) and "s" in members:  # large, and never changed
+        members["P"] = _Shared(members["P"])
+    return members
 
 
 def _fetch(key: int) -> object:

@@ -2,12 +2,14 @@
 
 import random
 import threading
+from dataclasses import dataclass
 
 import gymnasium
 import numpy as np
 import pytest
 import torch
 from gymnasium import spaces, wrappers
+from gymnasium.envs.toy_text import FrozenLakeEnv
 from gymnasium.utils import EzPickle
 
 import envs
@@ -75,6 +77,9 @@ SOURCES = {
     "RandomState": attribute(lambda: np.random.RandomState(0), lambda g: g.rand()),
     "Random": attribute(lambda: random.Random(0), lambda g: g.random()),
     "a bound method": attribute(lambda: np.random.default_rng(0).random, lambda f: f()),
+    "SeedSequence": attribute(
+        lambda: np.random.SeedSequence(0), lambda s: np.random.default_rng(s.spawn(1)[0]).random()
+    ),
     "a space": attribute(lambda: spaces.Discrete(2, seed=0), lambda space: space.sample()),
     "torch.Generator": attribute(
         lambda: torch.Generator().manual_seed(0), lambda g: torch.rand(1, generator=g)
@@ -248,3 +253,67 @@ def test_bad_input_is_told_why(name, keywords, message):
 def test_acting_before_a_reset_is_refused():
     with pytest.raises(thts.InputError, match=r"env\.reset"):
         envs.Agent(gymnasium.make("CartPole-v1")).act(None)
+
+
+class Wet(FrozenLakeEnv):
+    def step(self, action):
+        observation, reward, *rest = super().step(action)
+        return observation, reward - 10 * (observation == 4), *rest
+
+
+class Fenced(FrozenLakeEnv):
+    def action_masks(self):
+        return [True, False, True, True]
+
+
+@pytest.mark.parametrize("kind", [Wet, Fenced, FrozenLakeEnv])
+def test_a_table_gives_way_to_an_overridden_step_and_to_masks(kind):
+    env = kind(desc=["SFFF", "FHHH", "GHHH"], is_slippery=False)
+    observation, _ = env.reset(seed=0)
+    agent = envs.Agent(env, trials=200, seed=0)
+    info = {"action_mask": [1, 0, 1, 1]} if kind is FrozenLakeEnv else {}
+    assert agent.act(observation, info) != 1
+
+
+@dataclass
+class Reading:
+    cell: int
+
+
+class Untidy(Corridor):
+    """Its cell is a view of an array in its class, and its data end after five steps."""
+
+    everything = np.zeros(2, int)
+
+    def reset(self, *, seed=None, options=None):
+        self.everything[:] = 0
+        self.place = self.everything[:1]
+        return {"reading": Reading(0)}, {}
+
+    def step(self, action):
+        self.place += action == 1
+        self.everything[1] += 1
+        reward = [1, 0, 0, 5, 0, 0][self.everything[0]] * (action == 2)
+        return {"reading": Reading(int(self.place[0]))}, reward, action == 2, self.place[0] == 5, {}
+
+
+@pytest.mark.parametrize("merge", [False, True])
+def test_views_class_state_unhashable_observations_and_the_end_of_data_are_handled(merge):
+    env = Untidy()
+    assert episode(env, envs.Agent(env, trials=3000, merge=merge, seed=0)) == [0, 0, 0, 5]
+    assert Untidy.everything.tolist() == [3, 4]
+
+
+def test_hooks_leave_the_callers_observation_alone_and_refuse_an_alias():
+    class InPlace(Corridor):
+        def step(self, action):
+            self.seen += 1
+            return self.seen, *super().step(action)[1:]
+
+    env = InPlace()
+    observation = env.seen = np.zeros(1)
+    hooks = {"restore": lambda e, cell: setattr(e, "cell", cell), "reseed": lambda *_: None}
+    envs.Agent(env, trials=9, save=lambda e: e.cell, **hooks).act(observation)
+    assert observation == 0
+    with pytest.raises(thts.InputError, match="own seen"):
+        envs.Agent(env, save=lambda e: (e.cell, e.seen), **hooks).act(observation)

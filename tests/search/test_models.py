@@ -187,3 +187,9 @@ def test_a_reward_outside_the_declared_bounds_is_refused():
 def test_a_state_that_cannot_be_hashed_is_refused():
     with pytest.raises(thts.InputError, match="hashable"):
         thts.Planner(Noise()).decide([0])
+
+
+def test_waiting_is_worth_the_best_action_one_step_later():
+    model = Listed({0: {"wait": [(1, 0, 0)], "go": [(1, "end", 1)]}})
+    decision = thts.Planner(model, discount=0.9, trials=1000).decide(0)
+    assert decision.q_values == approx({"wait": 0.9, "go": 1})

@@ -121,8 +121,8 @@ def test_a_simulation_function_plays_on_from_the_tips():
         ({"simulation": lambda state: "(left)"}, "tree algorithm"),
         ({"simulation": lambda state: "(up)", "algorithm": "uct"}, "not an action"),
         ({"action_selection": lambda q: 0, "algorithm": "uct"}, r"\(q, visits, prior\)"),
-        ({"action_selection": lambda q, n, p: 7, "algorithm": "uct"}, "position in q"),
-        ({"backup": lambda q, n, p: np.nan, "algorithm": "uct"}, "finite value"),
+        ({"action_selection": lambda q, n, p: 7, "algorithm": "uct"}, "no position in q"),
+        ({"backup": lambda q, n, p: np.nan, "algorithm": "uct"}, "no finite value"),
     ],
 )
 def test_a_bad_plug_in_is_told_why(settings, message):
@@ -155,3 +155,12 @@ def test_a_jitted_selection_rule_and_backup_replace_ours():
     assert maxima.q_values["dare"] == approx(0.99 * 3 - 1, abs=0.5)
     costs = thts.Planner(FORK, backup=best_tried, **settings).decide(FORK.initial_state).q_values
     assert sorted(costs.values()) == approx([2, 5])
+
+
+@pytest.mark.parametrize("first", [torch.nn.Linear(1, 2), torch.nn.Embedding(3, 2)])
+def test_a_torch_module_takes_whole_numbers_as_states(first):
+    model = Listed({1: {"a": [(1, 2, 0)], "b": [(1, 2, 0)]}})
+    module = torch.nn.Sequential(first, torch.nn.Softmax(1))
+    given = torch.tensor([1]) if isinstance(first, torch.nn.Embedding) else torch.tensor([[1.0]])
+    options = thts.Planner(model, prior=module, algorithm="policy").decide(1).options
+    assert [option.prior for option in options] == approx(module(given)[0].tolist())

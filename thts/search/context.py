@@ -187,7 +187,8 @@ class Search(Record):
     selection_rule: PlugIn
     backup_rule: PlugIn
     rule_data: Floats
-    has_bad_answer: bool  # from a rule
+    has_bad_selection: bool  # from a rule
+    has_bad_backup: bool
     lowest_q: float  # of those compared in this decision, to scale exploration
     highest_q: float
 

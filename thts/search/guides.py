@@ -48,12 +48,17 @@ def as_batched(name: str, guide: Any, features: Callable[[Any], Any] = np.asarra
         return guide
     torch = sys.modules.get("torch")  # whoever has a module has imported it
     if torch and isinstance(guide, torch.nn.Module):
+        embeds = any(isinstance(part, torch.nn.Embedding) for part in guide.modules())
 
         def forward(states: list[Any]) -> Any:
             like = next(guide.parameters(), torch.zeros(0))
-            inputs = torch.as_tensor(np.stack([features(state) for state in states])).to(like)
+            rows = torch.as_tensor(np.stack([features(state) for state in states]))
+            if embeds and not rows.is_floating_point():
+                rows = rows.to(like.device, torch.long)
+            else:
+                rows = (rows[:, None] if rows.ndim == 1 else rows).to(like)
             with torch.no_grad():
-                return guide(inputs)
+                return guide(rows)
 
         return Batched(forward, _MODULE_BATCH)
     if not callable(guide):

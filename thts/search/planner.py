@@ -20,6 +20,7 @@ from thts.search.housekeeping import Housekeeper
 from thts.search.loop import MOVE_ROOT, PREPARE_ROOT, RECOMMEND, RUN_TRIALS, run
 from thts.search.outcomes import MOST_SAMPLES
 from thts.search.prior import BatchPrior
+from thts.search.rules import check_answers
 from thts.search.settings import LARGEST_COUNT, resolve
 from thts.search.values import UNBOUNDED
 
@@ -112,11 +113,7 @@ class Planner:
         status = run(self.search, jobs)
         try:
             self._equipment.answers.callbacks.raise_error()
-            if self.search.has_bad_answer:
-                raise InputError(
-                    "A rule raised, or gave a bad answer: action_selection= must give a position "
-                    "in q, and backup= a finite value."
-                )
+            check_answers(self.search)
         except BaseException:
             self._start_over()
             raise

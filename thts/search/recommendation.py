@@ -11,14 +11,15 @@ While some action has no Q at all, a search that has a prior takes its choice.
 """
 
 from thts.compiled.kernels import inline, kernel
+from thts.compiled.records import Rows
 from thts.search.action_selection import current_q, favourite
 from thts.search.bellman import q_value
 from thts.search.context import Search
-from thts.search.graph import Node
+from thts.search.graph import Bound, Graph, Node
 from thts.search.ingredients import BELLMAN, MOST_VISITED, PRIOR, SAFEST
 from thts.search.states import NONE
 from thts.search.sweep import RESTING
-from thts.search.values import GIVE_UP, is_better
+from thts.search.values import GIVE_UP, Value, after_step, is_better, plus
 
 _NEARLY = 0.99  # of the hoped-for goal probability
 
@@ -74,6 +75,29 @@ def _safest(search: Search, root: Node) -> int:
 
 
 @kernel
+def _best_q(search: Search, root: Node, bounds: Rows[Bound]) -> Value:
+    best = GIVE_UP
+    for index in range(root.first_edge, root.edge_end):
+        q = q_value(search.graph, bounds, index)
+        if is_better(q, best, search.recipe.penalty):
+            best = q
+    return best
+
+
+@kernel
+def _q_of_one_try(graph: Graph, bounds: Rows[Bound], index: int, at_home: Value) -> Value:
+    """A backup repeats an action that leads back to its state. Users expect the best one next."""
+    edge, total = graph.edges[index], GIVE_UP
+    for position in range(edge.first_outcome, edge.outcome_end):
+        outcome = graph.outcomes[position]
+        following = at_home if outcome.node == edge.node else bounds[outcome.node].value
+        total = plus(
+            total, outcome.probability, after_step(following, outcome.cost, graph.discount)
+        )
+    return total
+
+
+@kernel
 def recommend(search: Search) -> None:
     graph, rule = search.graph, search.recipe.recommendation
     root = graph.nodes[search.root]
@@ -81,12 +105,19 @@ def recommend(search: Search) -> None:
     search.recommended = -1
     if search.option_count == 0:
         return
+    hoped = held = GIVE_UP
+    if search.recipe.backup == BELLMAN:
+        hoped, held = (
+            _best_q(search, root, graph.optimistic),
+            _best_q(search, root, graph.pessimistic),
+        )
     for index in range(root.first_edge, root.edge_end):
         edge, option = graph.edges[index], search.options[index - root.first_edge]
         option.action, option.visits, option.prior = edge.action, edge.visits, edge.prior
-        option.optimistic = current_q(search, index)
-        bellman = search.recipe.backup == BELLMAN
-        option.pessimistic = q_value(graph, graph.pessimistic, index) if bellman else GIVE_UP
+        option.optimistic, option.pessimistic = edge.q, GIVE_UP
+        if search.recipe.backup == BELLMAN:
+            option.optimistic = _q_of_one_try(graph, graph.optimistic, index, hoped)
+            option.pessimistic = _q_of_one_try(graph, graph.pessimistic, index, held)
     if rule == PRIOR or (root.has_prior and _has_nothing_to_compare(search, root)):
         chosen = favourite(search, root)
     elif rule == SAFEST:

@@ -71,7 +71,7 @@ def ask_selection(search: Search, count: int) -> int:
     position = _ask(search, search.selection_rule, count)
     if 0 <= position < count:
         return int(position)
-    search.has_bad_answer = True
+    search.has_bad_selection = True
     halt(search)
     return 0
 
@@ -82,6 +82,13 @@ def ask_backup(search: Search, count: int) -> float:
     value = _ask(search, search.backup_rule, count)
     if math.isfinite(value):
         return search.discounting.idle_cost - value
-    search.has_bad_answer = True
+    search.has_bad_backup = True
     halt(search)
     return 0.0
+
+
+def check_answers(search: Search) -> None:
+    if search.has_bad_selection:
+        raise InputError("action_selection= raised, or gave something that is no position in q.")
+    if search.has_bad_backup:
+        raise InputError("backup= raised, or gave no finite value.")
