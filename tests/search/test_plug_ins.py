@@ -93,7 +93,7 @@ def test_a_critic_values_the_tips_in_units_of_reward():
     task = orchard()
     planner = thts.Planner(task, value=lambda s: 200.0 * ("(green)" in task.atoms(s)), trials=0)
     q = {a.name: q for a, q in planner.decide(task.initial_state).q_values.items()}
-    assert (q["ripen"], q["sell"]) == approx((198, 0))
+    assert (q["ripen"], q["sell"]) == approx((198, 0.99 * 198))  # selling changes nothing
     planner = thts.Planner(Listed(GAMBLE), value=lambda s: np.array([7.0]), trials=0)
     assert planner.decide("start").q_values == approx({"settle": 1, "dare": 0.99 * 7 - 1})
 
