@@ -10,6 +10,7 @@ from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import lowest_bit, without_lowest_bit
 from thts.compiled.memory import zeros
 from thts.compiled.records import Record, Words, record
+from thts.heuristics.exploration import fact_at, mark_every_rule, tested_bits
 from thts.heuristics.relaxation import Relaxation
 
 WIDTH = 64
@@ -33,14 +34,12 @@ def make_prover(relaxation: Relaxation) -> Prover:
 @inline
 def add_state(prover: Prover, lane: int, state: Words) -> None:
     relaxation, reached = prover.relaxation, prover.reached
-    literal_fact = relaxation.literal_fact
     for index in range(len(state)):
-        true = state[index]
-        word = true & relaxation.tested_true[index] | ~true & relaxation.tested_false[index]
+        word = tested_bits(relaxation, state, index)
         while word:
             offset = lowest_bit(word)
             word = without_lowest_bit(word)
-            reached[literal_fact[2 * (64 * index + offset) + (~true >> offset & 1)]] |= 1 << lane
+            reached[fact_at(relaxation, state, index, offset)] |= 1 << lane
 
 
 @kernel
@@ -48,9 +47,7 @@ def hopeless(prover: Prover, lanes: int) -> int:
     """Which of these lanes cannot reach the goal. It then forgets the states added."""
     relaxation, reached, dirty = prover.relaxation, prover.reached, prover.dirty
     need_start, needs = relaxation.need_start, relaxation.needs
-    for index in range(len(dirty) - 1):
-        dirty[index] = -1
-    dirty[len(dirty) - 1] = ~(-1 << (len(relaxation.cost) & 63))
+    mark_every_rule(relaxation, dirty)
     index, clean = 0, 0
     while clean < len(dirty) and lanes:
         clean += 1

@@ -81,7 +81,9 @@ def _read(log: Path) -> list[Row]:
     try:
         rows = csv.DictReader(io.StringIO(log.read_text(encoding="utf-8-sig")))
         return [
-            {key: float(row[key]) if row[key] else None for key in Epoch._fields} for row in rows
+            {key: float(row[key]) if row[key] else None for key in Epoch._fields}
+            for row in rows
+            if any(row.values())
         ]
     except (OSError, KeyError, ValueError, csv.Error):
         raise InputError(

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import weakref
 
 import pytest
 from pytest import approx
@@ -193,3 +194,11 @@ def test_waiting_is_worth_the_best_action_one_step_later():
     model = Listed({0: {"wait": [(1, 0, 0)], "go": [(1, "end", 1)]}})
     decision = thts.Planner(model, discount=0.9, trials=1000).decide(0)
     assert decision.q_values == approx({"wait": 0.9, "go": 1})
+
+
+def test_a_dropped_planner_frees_its_graph_at_once():
+    planner = thts.Planner(Noise(), trials=5)
+    planner.decide(0)
+    graph = weakref.ref(planner.search.graph)
+    del planner
+    assert graph() is None

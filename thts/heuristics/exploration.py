@@ -9,9 +9,28 @@ import math
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import lowest_bit, without_lowest_bit
 from thts.compiled.pointers import window
-from thts.compiled.records import Singles
+from thts.compiled.records import Singles, Words
 from thts.compiled.vectors import any_less, filled, maximum, minimum, scalars, where_less
 from thts.heuristics.relaxation import FAR, LANES, Batch, Relaxation
+
+
+@inline
+def tested_bits(relaxation: Relaxation, state: Words, index: int) -> int:
+    """In one word of a state, the atoms whose value there is a fact."""
+    true = state[index]
+    return true & relaxation.tested_true[index] | ~true & relaxation.tested_false[index]
+
+
+@inline
+def fact_at(relaxation: Relaxation, state: Words, index: int, offset: int) -> int:
+    return relaxation.literal_fact[2 * (64 * index + offset) + (~state[index] >> offset & 1)]
+
+
+@inline
+def mark_every_rule(relaxation: Relaxation, dirty: Words) -> None:
+    for index in range(len(dirty) - 1):
+        dirty[index] = -1
+    dirty[len(dirty) - 1] = ~(-1 << (len(relaxation.cost) & 63))
 
 
 @kernel
@@ -23,17 +42,13 @@ def start(relaxation: Relaxation, batch: Batch, first: int, count: int) -> None:
     for lane in range(count):
         state = window(batch.states, (first + lane) * relaxation.word_count, relaxation.word_count)
         for index in range(len(state)):
-            true = state[index]
-            word = true & relaxation.tested_true[index] | ~true & relaxation.tested_false[index]
+            word = tested_bits(relaxation, state, index)
             while word:
                 offset = lowest_bit(word)
                 word = without_lowest_bit(word)
-                fact = relaxation.literal_fact[2 * (64 * index + offset) + (~true >> offset & 1)]
+                fact = fact_at(relaxation, state, index, offset)
                 scalars(distance)[fact * LANES + lane] = 0.0
-    dirty = relaxation.dirty
-    for index in range(len(dirty) - 1):
-        dirty[index] = -1
-    dirty[len(dirty) - 1] = ~(-1 << (len(relaxation.cost) & 63))
+    mark_every_rule(relaxation, relaxation.dirty)
     relaxation.explored = count == batch.count
 
 

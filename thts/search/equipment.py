@@ -1,6 +1,7 @@
 """From the planner's arguments to settings and plug-ins, and from those to a search."""
 
 import random
+import weakref
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -72,7 +73,7 @@ class Equipment:
             search.work_per_batch = WORK_PER_CALL
             search.discounting.has_critic = world.discounted
         self.answers.attach(search)
-        self.answers.callbacks.on_error = partial(halt, search)
+        self.answers.callbacks.on_error = partial(halt, weakref.proxy(search))  # no cycle
         if self._functions.keys() & {"action_selection", "backup"}:
             search.rule_data = make_rule_data(world.operators.action_count)
             for name, slot in (("action_selection", "selection_rule"), ("backup", "backup_rule")):

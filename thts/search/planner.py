@@ -1,6 +1,5 @@
 """The planner: it drives the kernel, keeps the budget, and answers what the kernel hands back."""
 
-import contextlib
 import math
 import threading
 from typing import Any
@@ -90,8 +89,10 @@ class Planner:
             allowed = LARGEST_COUNT if budget.trials is None else budget.trials
             allowed *= self.settings.recommendation != "prior"
             while True:
-                with contextlib.suppress(RewardsOutgrown):
+                try:
                     return self._decide(state, allowed, started, deadline)
+                except RewardsOutgrown:
+                    self._start_over()
 
     def _decide(self, state: Any, trials: int, started: float, deadline: float) -> Decision:
         search, trials_before = self.search, self._counts.trials
@@ -99,12 +100,8 @@ class Planner:
             self._housekeeper.arena.use_huge_pages(False)
         self._root_state[:] = self._world.bits_of(state)
         search.trials_left, self._equipment.answers.deadline = trials, deadline
-        try:
-            self._prepare(deadline)
-            self._run_trials(started, deadline)
-        except RewardsOutgrown:
-            self._start_over()
-            raise
+        self._prepare(deadline)
+        self._run_trials(started, deadline)
         run(search, RECOMMEND)
         return self._decision(state, self._counts.trials - trials_before, started)
 
