@@ -11,7 +11,7 @@ from benchmarks.common import trained
 
 STEP_LIMIT = 150
 TASKS = [
-    envs.load(f"exploding-blocks:{size}", seed) for seed in range(6, 10) for size in range(13, 19)
+    envs.load(f"exploding-blocks:{size}", seed) for seed in range(6, 9) for size in range(13, 19)
 ]
 
 

@@ -96,7 +96,7 @@ def figures():
     yield "CartPole", planned(gymnasium.make("CartPole-v1"), 10, seconds=0.05), "500 in 9 of 10"
     if importlib.util.find_spec("stable_baselines3"):
         acrobot = gymnasium.make("Acrobot-v1")
-        yield "Acrobot, search alone", mean(planned(acrobot, 10, seconds=0.03)), ""
+        yield "Acrobot, search alone", mean(planned(acrobot, 5, seconds=0.03)), ""
         for steps in (4096, 8192):
             yield from with_ppo(acrobot, steps)
     else:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import asnets
@@ -10,9 +11,12 @@ import thts
 from tests.asnets.support import VERSION_1, play
 
 
-def inverted(prior):
+def inverted(prior, signs=(-1, -1)):
     last = f"action_{prior.architecture.layers}_"
-    weights = {name: -w if name.startswith(last) else w for name, w in prior.weights.items()}
+    weights = {
+        name: w * np.float32(signs) if name.startswith(last) else w
+        for name, w in prior.weights.items()
+    }
     return replace(prior, weights=weights)
 
 
@@ -53,6 +57,18 @@ def test_search_drops_the_tolls_that_a_one_way_road_does_not_need(size):
     task = envs.load(f"cosanostra-one-way:{size}")
     (result,) = play(task, 1, prior=asnets.load(VERSION_1), trials=2000)
     assert (result.goal, result.cost) == (True, size + 4)
+
+
+@pytest.mark.parametrize("kind", ["untrained", "inverted", "inverted policy"])
+@pytest.mark.parametrize("spec", ["cosanostra-one-way:15", "stack-blocks:7"])
+def test_partial_progress_does_not_let_a_bad_prior_spoil_an_easy_problem(spec, kind):
+    task = envs.load(spec)
+    prior = asnets.load(VERSION_1) if "cosa" in spec else asnets.untrained_prior(task, seed=1)
+    if kind == "untrained":
+        prior = asnets.untrained_prior(task)
+    else:
+        prior = inverted(prior, (-1, -1) if kind == "inverted" else (-1, 1))
+    assert all(result.goal for result in play(task, 5, 60, prior=prior, trials=300))
 
 
 def test_a_prior_that_wanders_is_judged_even_if_no_dive_fits_in_a_decision():

@@ -7,6 +7,9 @@ Each is also a test of its leader. It delivers the best, along its way, of
 
 where the square discounts the progress that luck alone makes. A leader's running mean sets its
 share of the dives' work, and its dives get longer while they deliver on new ground.
+
+A prior gets little credit for stopping short where it met no risk, or for promising next to
+nothing. Unless it delivers nearly in full, the heuristic at once gets one dive of its own.
 """
 
 import math
@@ -17,7 +20,7 @@ from thts.compiled.records import Rows
 from thts.search.action_selection import favourite, select_action
 from thts.search.bellman import leads_to_solved, q_value
 from thts.search.context import PATH_LIMIT, Diver, Search, Trial
-from thts.search.graph import Node
+from thts.search.graph import Graph, Node
 from thts.search.ingredients import EARNED, HEURISTIC_DIVE, NO_DIVE, PRIOR_DIVE, RANDOM_DIVE
 from thts.search.states import NONE
 from thts.search.values import GIVE_UP, UNBOUNDED, Value, is_better
@@ -29,7 +32,10 @@ CONVINCING = 0.3
 _SHORTEST = 16
 _MEMORY = 32  # dives in the running mean
 _LEAST_WEIGHT = 0.005
+_NEARLY_IN_FULL = 0.9
 _HOPELESS = 0.01
+_LEAST_PROMISE = 0.002
+_SAFE, _UNEXCUSED = 0.99, 0.1
 _LIKED = 0.3  # of the favourite's probability
 
 
@@ -74,8 +80,20 @@ def begin_dive(search: Search, trial: Trial) -> None:
                 leader = other
         if search.work_diving > share * search.work_in_trials:
             leader = NO_DIVE
+        if divers[HEURISTIC_DIVE].count == 0 and divers[PRIOR_DIVE].success < _NEARLY_IN_FULL:
+            leader = HEURISTIC_DIVE
     trial.leader, trial.survival = leader, 1.0
     trial.delivered, trial.broke_ground = 0.0, False
+
+
+@inline
+def _surviving(graph: Graph, index: int) -> float:
+    """The chance that an edge leads to no state that is known to be lost."""
+    edge, total = graph.edges[index], 0.0
+    for position in range(edge.first_outcome, edge.outcome_end):
+        outcome = graph.outcomes[position]
+        total += outcome.probability * (graph.optimistic[outcome.node].value.goal_probability > 0)
+    return total
 
 
 @inline
@@ -86,18 +104,21 @@ def _nearest_the_goal(search: Search, node: Node) -> int:
     """
     graph, best, best_value = search.graph, NONE, GIVE_UP
     penalty = UNBOUNDED if search.discounting.is_on else search.recipe.penalty
+    unaided = search.recipe.doubt > 0 and search.divers[HEURISTIC_DIVE].count == 0
     for index in range(node.first_edge, node.edge_end):
         edge, nearest = graph.edges[index], math.inf
         for position in range(edge.first_outcome, edge.outcome_end):
             outcome = graph.outcomes[position]
             following = graph.optimistic[outcome.node].value
-            if search.discounting.is_on:
+            if search.discounting.is_on or unaided:
                 nearest = min(nearest, graph.states.rows[outcome.state].heuristic)
             elif following.goal_probability:
                 nearest = min(nearest, outcome.cost + following.cost / following.goal_probability)
         q = q_value(graph, graph.optimistic, index)
         value = Value(q.goal_probability, nearest, q.cost)
-        if q.goal_probability and is_better(value, best_value, penalty):
+        if unaided:
+            value = Value(_surviving(graph, index), nearest, 0.0)
+        if value.goal_probability and is_better(value, best_value, penalty):
             best, best_value = index, value
     return best
 
@@ -122,6 +143,9 @@ def _note_progress(search: Search, trial: Trial, progress: float, chance: float)
     graph = search.graph
     promised = math.exp(-graph.states.rows[graph.nodes[search.root].state].risk)
     delivered = max(0.0, progress) ** 2 * min(1.0, trial.survival * chance / promised)
+    if trial.leader == PRIOR_DIVE:
+        delivered *= min(1.0, promised / _LEAST_PROMISE)
+        delivered *= _UNEXCUSED if progress < 1 and trial.survival > _SAFE else 1.0
     if delivered > trial.delivered:
         trial.delivered, trial.broke_ground = delivered, trial.steps_left >= 0
     return trial.survival / promised
@@ -149,12 +173,7 @@ def select_for_dive(search: Search, trial: Trial, revisit: bool) -> int:
     if trial.leader != HEURISTIC_DIVE and (finished or prospect < _HOPELESS):
         return NONE
     chosen = select_action(search, node) if finished else wanted
-    edge, surviving = graph.edges[chosen], 0.0
-    for position in range(edge.first_outcome, edge.outcome_end):
-        outcome = graph.outcomes[position]
-        if graph.optimistic[outcome.node].value.goal_probability:
-            surviving += outcome.probability
-    trial.survival *= surviving
+    trial.survival *= _surviving(graph, chosen)
     return chosen
 
 
