@@ -14,7 +14,7 @@ from thts.search.graph import Graph
 from thts.search.values import Value
 
 # Why a kernel returns.
-DONE, PAUSED, NEEDS_PRIOR, OUT_OF_MEMORY, NEEDS_SAMPLES = range(5)
+DONE, PAUSED, NEEDS_PRIOR, OUT_OF_MEMORY, NEEDS_SAMPLES, NEEDS_CLEAN_SLATE = range(6)
 
 PATH_LIMIT = 1 << 15  # a trial this deep ends where it is
 

@@ -48,14 +48,21 @@ class Housekeeper:
         large = used_bytes(search.graph) > max(_CARRIED_BYTES, _CARRIED_SHARE * self._cap)
         return is_full(search.graph) or (large and not is_converged(search))
 
-    def reclaim(self, search: Search, deadline: float, resample: bool) -> None:
-        """Copying may take a third of the time left, since a sweep must follow."""
+    def reclaim(self, search: Search, deadline: float, resample: bool, keep: bool = True) -> None:
+        """Copying may take a third of the time left, since a sweep must follow.
+
+        Without `keep`, only the root's own edges are left.
+        """
         releasing = self.arena.release(used_bytes(search.graph))
         graph = self.fresh_graph()
         graph.bytes_per_state = search.graph.bytes_per_state
         try:
             collect(
-                search, graph, int(self._cap * _KEPT_SHARE), (2 * clock() + deadline) / 3, resample
+                search,
+                graph,
+                int(self._cap * _KEPT_SHARE) * keep,
+                (2 * clock() + deadline) / 3,
+                resample,
             )
         finally:  # Ctrl-C is raised as the kernel returns, when the old graph is already spoilt
             search.graph, self._releasing = graph, releasing

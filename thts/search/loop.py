@@ -6,6 +6,7 @@ from thts.compiled.entries import Entry
 from thts.compiled.kernels import inline, kernel
 from thts.search.context import (
     DONE,
+    NEEDS_CLEAN_SLATE,
     NEEDS_PRIOR,
     NEEDS_SAMPLES,
     OUT_OF_MEMORY,
@@ -29,7 +30,7 @@ from thts.search.recommendation import recommend, recommendation_reads_prior
 from thts.search.states import NONE, intern
 from thts.search.sweep import RESTING, begin_sweep, continue_sweep
 from thts.search.trial import IDLE, abandon, advance, begin_trial
-from thts.search.trust import review_trust, steer_by_prior
+from thts.search.trust import review_trust, steer_by_prior, was_misled
 
 # What `run` is asked to do: any sum of these, done in this order.
 MOVE_ROOT, PREPARE_ROOT, RUN_TRIALS, RECOMMEND = 1, 2, 4, 8
@@ -120,7 +121,9 @@ def _run_trials(search: Search) -> int:
             if search.trials_left == 0 or crowded:
                 search.turn += 1
                 continue
-            if review_trust(search) or grow_greedier(search):
+            if review_trust(search):
+                return NEEDS_CLEAN_SLATE if was_misled(search) else PAUSED
+            if grow_greedier(search):
                 continue
             if search.recipe.backup == BELLMAN and search.work >= sweep.due:
                 begin_sweep(search, False)

@@ -9,7 +9,14 @@ import numpy as np
 from thts.compiled.machine import clock
 from thts.errors import InputError
 from thts.model.simulator import RewardsOutgrown, Simulator
-from thts.search.context import DONE, NEEDS_PRIOR, NEEDS_SAMPLES, OUT_OF_MEMORY, Counts
+from thts.search.context import (
+    DONE,
+    NEEDS_CLEAN_SLATE,
+    NEEDS_PRIOR,
+    NEEDS_SAMPLES,
+    OUT_OF_MEMORY,
+    Counts,
+)
 from thts.search.convergence import PROVING, is_converged
 from thts.search.decision import Decision
 from thts.search.dives import trust_in_prior
@@ -142,6 +149,9 @@ class Planner:
             status = self.status = self._run(RUN_TRIALS)
             if status == DONE:
                 return
+            if status == NEEDS_CLEAN_SLATE:
+                housekeeper.reclaim(search, deadline, resample=False, keep=False)
+                continue
             if status == NEEDS_SAMPLES and not self._has_samples(deadline):
                 return
             if status in (OUT_OF_MEMORY, NEEDS_SAMPLES):

@@ -2,7 +2,7 @@
 
 from thts.compiled.kernels import inline
 from thts.search.context import Search
-from thts.search.dives import is_auditioning
+from thts.search.dives import AUDITION, is_auditioning
 from thts.search.guidance import is_guided
 from thts.search.ingredients import EARNED, PRIOR_DIVE
 from thts.search.sweep import begin_sweep
@@ -18,6 +18,13 @@ def steer_by_prior(search: Search) -> None:
     steers = (recipe.prior_values or recipe.pruning > 0) and not search.discounting.is_on
     if search.is_trusted and steers and not search.graph.nodes[search.root].was_solved:
         recipe.doubt = 1.0
+
+
+@inline
+def was_misled(search: Search) -> bool:
+    """Just after trust is lost: a graph that only a failed audition shaped would mislead dives."""
+    holds = search.graph.pessimistic[search.root].value.goal_probability > 0
+    return search.divers[PRIOR_DIVE].count == AUDITION and not holds
 
 
 @inline
