@@ -30,6 +30,18 @@ def chance(task, seed, **settings):
     return 0.0
 
 
+def expansions_to_a_policy(tasks, **settings):
+    """The median, counted up to 20,000 or so."""
+    counts = []
+    for seed, task in enumerate(tasks):
+        planner = thts.Planner(task, trials=20, seed=seed, **settings)
+        while not planner.decide(task.initial_state).has_policy:
+            if planner.counts["expansions"] > 20_000:
+                break
+        counts.append(planner.counts["expansions"])
+    return statistics.median(counts)
+
+
 def figures():
     prior, untrained = trained("exploding-blocks"), asnets.untrained_prior(TASKS[0], layers=3)
     rows = {
@@ -54,3 +66,8 @@ def figures():
             f"{statistics.fmean(chances):.3f} ({statistics.fmean(gaps):+.3f} ± {error:.3f})",
             "",
         )
+    for spec in ("tireworld:20", "slippery-blocks:14"):
+        tasks = [envs.load(spec, seed) for seed in range(5)]
+        prior = trained(spec.partition(":")[0])
+        counts = [expansions_to_a_policy(tasks, prior=prior, pruning=p) for p in (None, 0)]
+        yield f"expansions to a policy, {spec}", "{:,}; without pruning {:,}".format(*counts), ""
