@@ -23,6 +23,11 @@ GROUPS = [
     "experiments",
     "factored",
     "peer",
+    "heuristic",
+    "translator",
+    "network",
+    "scaling",
+    "interfaces",
     "imprecise",
     "storm",
 ]

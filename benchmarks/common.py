@@ -20,6 +20,11 @@ def ippc_files(domain, number):
     return [*folder.glob("domain.pddl"), *folder.glob(f"p{number:02}*")]
 
 
+def ippc_problems():
+    files = sorted(FOLDER.glob("ippc2008/*/p[0-9][0-9]*"))
+    return [(file.parent.name, int(file.name[1:3])) for file in files]
+
+
 def ippc(domain, number, unit_costs=True):
     return thts.load(*ippc_files(domain, number), unit_costs=unit_costs)
 

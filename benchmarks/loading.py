@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import envs
 import thts
-from benchmarks.common import FOLDER, ippc, timed
+from benchmarks.common import ippc, ippc_problems, timed
 from thts.ppddl import PPDDLWarning
 
 
@@ -23,11 +23,7 @@ class Load(NamedTuple):
 def figures():
     warnings.simplefilter("ignore", PPDDLWarning)
     thts.Planner(ippc("blocksworld", 1))  # imports and compiling are not timed
-    problems = [
-        (file.parent.name, int(file.name[1:3]))
-        for file in sorted(FOLDER.glob("ippc2008/*/p[0-9][0-9]*"))
-    ]
-    loads = {f"{d} p{n:02}": _alone(_measure, ippc, d, n, False) for d, n in problems}
+    loads = {f"{d} p{n:02}": _alone(_measure, ippc, d, n, False) for d, n in ippc_problems()}
     loaded = {name: load for name, load in loads.items() if not load.refusal}
     yield "problems that load", f"{len(loaded)} of {len(loads)}", "127 of 130"
     median = statistics.median(load.seconds for load in loaded.values())

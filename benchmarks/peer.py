@@ -1,17 +1,12 @@
-"""`solve` beside probfd, at unit costs and penalty 500. PROBFD names the folder of its programs."""
+"""`solve` beside probfd, at unit costs and penalty 500."""
 
 import os
-import re
-import subprocess
-import sys
-import tempfile
 from functools import partial
-from pathlib import Path
 from statistics import geometric_mean
 
 import thts
 from benchmarks.common import cosanostra, ippc, timed
-from benchmarks.peer_ppddl import Writer
+from benchmarks.probfd import number_after, translated
 
 PROBLEMS = {
     f"{domain} p{number:02}": partial(ippc, domain, number)
@@ -66,24 +61,12 @@ def figures():
 
 def _run_probfd(task):
     """Seconds translating and searching, the fastest setting for this problem, and the value."""
-    programs, writer = Path(os.environ["PROBFD"]).resolve(), Writer(task)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        run = partial(subprocess.run, cwd=folder, capture_output=True, text=True)
-        (folder / "domain").write_text(writer.domain_text())
-        (folder / "problem").write_text(writer.problem_text())
-        translate = [sys.executable, programs / "translate/translate.py", "domain", "problem"]
-        translating, _ = timed(partial(run, [*translate, "--give-up-cost=500"], check=True))
+    with translated(task) as (translating, search):
         best = SECONDS, "no setting, in time", None
         for setting in SETTINGS:
-            try:
-                with (folder / "output.sas").open() as translated:
-                    line = [programs / "probfd", "--search", setting]
-                    output = run(line, stdin=translated, timeout=best[0] + 0.1).stdout
-            except subprocess.TimeoutExpired:
-                continue
+            output = search(setting, timeout=best[0] + 0.1)
             # Some heuristics refuse conditional effects, and then there is no value.
-            if value := re.search(r"Value computed for s0: \[?([\d.]+)", output):
-                seconds = float(re.search(r"Total time: ([\d.e-]+)s", output)[1])
-                best = min(best, (seconds, setting, float(value[1])), key=lambda run: run[0])
+            if (value := number_after("Value computed for s0", output)) is not None:
+                run = number_after("Total time", output), setting, value
+                best = min(best, run, key=lambda run: run[0])
     return translating, *best

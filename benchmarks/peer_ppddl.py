@@ -6,6 +6,12 @@ from math import prod
 
 from thts.ppddl.lifted import And, Atom, Choice, Cost, Forall, ForEach, Literal, Or, Together, When
 
+MOST_OUTCOMES = 10_000  # of one schema
+
+
+class TooManyOutcomesError(Exception):
+    pass
+
 
 def _typed(pairs):
     return " ".join(f"{name} - {types[0]}" for name, types in pairs)
@@ -88,6 +94,8 @@ class Writer:
                 factors = [
                     self._outcomes(inner, b, guards) for b in self._bindings(variables, bound)
                 ]
+        if prod(map(len, factors)) > MOST_OUTCOMES:
+            raise TooManyOutcomesError
         return [
             (prod(p for p, _ in parts), " ".join(text for _, text in parts))
             for parts in product(*factors)

@@ -1,16 +1,11 @@
-"""Expansions, network evaluations and new tasks per second."""
+"""Expansions, decisions and new tasks per second."""
 
-import random
 import statistics
-
-import numpy as np
-import torch
 
 import asnets
 import envs
 import thts
-from benchmarks.common import cosanostra, exploding, median_seconds, timed, tireworld
-from thts.search.context import PriorRequest
+from benchmarks.common import exploding, median_seconds, timed
 
 
 def figures():
@@ -24,14 +19,6 @@ def figures():
         yield f"uct-star, distinct states expanded, p08, {label}", f"{rate:,.0f} a second", "19,000"
     rate = _distinct_states_per_second(task)
     yield "auto, distinct states expanded, p08", f"{rate:,.0f} a second", ""
-
-    torch.set_num_threads(1)
-    for problem in (task, exploding(15), cosanostra(15), tireworld(20)):
-        compiled, eager = _network_seconds(problem)
-        figure = (
-            f"{compiled * 1e6:.1f} µs; eager torch {eager * 1e6:,.0f} µs, {eager / compiled:.0f}x"
-        )
-        yield f"network, one state, {problem.name}", figure, "100 µs, 25x" * (problem is task)
 
     yield (
         "new 10-block task with its prior wired",
@@ -52,29 +39,6 @@ def _distinct_states_per_second(task, **settings):
         seconds += planner.decide(task.initial_state).seconds
         states += planner.counts["expanded_states"]
     return states / seconds
-
-
-def _network_seconds(task):
-    """Features included, on different states of random walks."""
-    rng, states = random.Random(0), []
-    while len(states) < 200:
-        state = task.initial_state
-        for _ in range(20):
-            if actions := task.applicable(state):
-                if len(actions) > 1 and thts.estimate(task, [state])[0] < np.inf:
-                    states.append(state)
-                state, _ = task.sample(state, rng.choice(actions), rng)
-    prior = asnets.untrained_prior(task)
-    compiled, eager = prior.bind(task).plug_in, prior.bind(task, "cpu").evaluate
-    requests = []
-    for state in states:
-        actions = [action.index for action in task.applicable(state)]
-        words = np.frombuffer(state.bits, np.int64).copy()
-        requests.append(PriorRequest(state=words, actions=actions, probabilities=actions))
-    return (
-        median_seconds(lambda: [compiled(request) for request in requests], 9) / len(states),
-        median_seconds(lambda: [eager(r.state[None]) for r in requests], 3) / len(states),
-    )
 
 
 def _new_task_seconds(task):
