@@ -7,9 +7,8 @@ from pathlib import Path
 
 import thts
 from envs.rendering import METADATA, picture
-from thts.files import write_atomically
 from thts.natures import Nature
-from thts_lab.inputs import uninterrupted
+from thts_lab.interrupts import write_result
 
 FRAME_LIMIT = 300  # a longer round shows evenly spaced steps
 _PAUSE = 1500  # milliseconds, on the first frame and the last
@@ -29,8 +28,7 @@ def write_gif(
     content = io.BytesIO()
     timing = durations if others else _PAUSE
     first.save(content, "GIF", save_all=True, append_images=others, duration=timing, loop=0)
-    with uninterrupted():
-        write_atomically(path, content.getvalue())
+    write_result(path, content.getvalue())
 
 
 def _replay(

@@ -1,6 +1,5 @@
 """The `thts` command: its options, and nothing else. Each command imports its work when it runs."""
 
-import signal
 import sys
 import warnings
 from pathlib import Path
@@ -12,6 +11,7 @@ from typer import Argument, Option
 from thts.errors import InputError
 from thts.search.presets import PRESETS
 from thts_lab.inputs import Source, assignments
+from thts_lab.interrupts import end_at_once_on_ctrl_c, last_words
 
 app = typer.Typer(
     help="Plan in probabilistic problems with tree search guided by an ASNet.",
@@ -48,6 +48,7 @@ Device = Annotated[str | None, Option(help="Run the network in torch, on cuda, c
 
 
 @app.command()
+@last_words("Interrupted.")
 def plan(
     problem: Problem,
     policy: Annotated[Path | None, Option(help="A checkpoint from thts train.")] = None,
@@ -193,6 +194,7 @@ def train(
 
 
 @app.command()
+@last_words("Interrupted. Finished rounds are kept, and the same command resumes.")
 def experiment(
     config: Annotated[Path, Argument(metavar="CONFIG", help="A TOML file; see configs/.")],
     out: Annotated[
@@ -260,9 +262,7 @@ def generate(
 
 
 def main() -> None:
-    # Python would notice Ctrl-C only after the compiler's longest step. Files are written whole.
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    end_at_once_on_ctrl_c()
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="thts")

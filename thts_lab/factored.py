@@ -8,9 +8,9 @@ from typing import Any
 
 import thts
 from thts.errors import InputError, unknown_name
-from thts.files import write_atomically
 from thts.search.guides import Batched
-from thts_lab.inputs import Source, check_output, uninterrupted
+from thts_lab.inputs import Source, check_output
+from thts_lab.interrupts import write_result
 from thts_lab.summary import aligned
 
 _OPTIMA = {"worst": "worst-case ", "best": "best-case ", "nominal": "nominal "}
@@ -30,8 +30,7 @@ def run_factored(
             )
     solution = thts.solve(source.task("solve"), method="factored", **overrides)
     if out:
-        with uninterrupted():
-            write_atomically(out, solution.to_json().encode())
+        write_result(out, solution.to_json().encode())
     effort = {"seconds": solution.seconds, "linear_programs": solution.programs}
     print(json.dumps(solution.summary() | effort) if as_json else _describe(solution))
 

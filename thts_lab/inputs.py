@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import signal
 import tomllib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -88,19 +86,6 @@ def check_output(out: Path, inputs: Iterable[str | Path]) -> None:
     check_writable(out)
     if any(Path(path).resolve() == out.resolve() for path in inputs):
         raise InputError(f"{out} is one of the inputs, and --out would overwrite it.")
-
-
-@contextmanager
-def uninterrupted() -> Iterator[None]:
-    """For writing a result: Ctrl-C there would leave a draft behind, so it waits."""
-    caught = []
-    previous = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
-        if caught:
-            signal.raise_signal(signal.SIGINT)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -6,11 +6,11 @@ from typing import Any
 
 import thts
 from thts.errors import InputError
-from thts.files import write_atomically
 from thts.search.settings import resolve
 from thts.solvers.methods import checked_method
 from thts_lab.factored import run_factored
-from thts_lab.inputs import Source, check_output, uninterrupted
+from thts_lab.inputs import Source, check_output
+from thts_lab.interrupts import write_result
 from thts_lab.summary import aligned, counted, heading
 
 _VERDICTS = {
@@ -38,8 +38,7 @@ def run_solve(
     solution = thts.solve(task, **overrides)
     if out:
         text = _FORMATS[out.suffix.lower()](solution)
-        with uninterrupted():
-            write_atomically(out, text.encode())
+        write_result(out, text.encode())
     if not task.imprecise or "nature" in overrides:
         print(json.dumps(_report(solution)) if as_json else _describe(solution))
         return

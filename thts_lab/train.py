@@ -18,7 +18,8 @@ from thts.errors import InputError
 from thts.ppddl import read_files
 from thts.search.settings import validated
 from thts_lab.curves import Curves, log_of
-from thts_lab.inputs import Source, check_output, read_toml, uninterrupted
+from thts_lab.inputs import Source, check_output, read_toml
+from thts_lab.interrupts import uninterrupted
 
 _VALIDATION_SEED = 2**31  # neither taught, nor likely to be tested on
 

@@ -98,7 +98,10 @@ def test_ctrl_c_ends_the_process_and_changes_no_file(folder, line, stream, sign_
             seen += chunk
         process.send_signal(signal.SIGINT)
         _, err = process.communicate(timeout=PATIENCE)
-    assert process.returncode in (-signal.SIGINT, 128 + signal.SIGINT)
+    if line.startswith("plan"):
+        assert (process.returncode, err.splitlines()[-1]) == (130, "Interrupted.")
+    else:
+        assert process.returncode == -signal.SIGINT
     assert "Traceback" not in err
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 

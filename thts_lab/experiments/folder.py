@@ -7,9 +7,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from thts.errors import InputError
-from thts.files import write_atomically
 from thts_lab.experiments.rows import Appender, Label, Row, read_rows, write_rows
-from thts_lab.inputs import uninterrupted
+from thts_lab.interrupts import write_result
 from thts_lab.results import MANIFEST_FILE, ROUNDS_FILE, Machine, Manifest, read_manifest
 
 OUTDATED_FILE = "outdated.csv"
@@ -126,7 +125,6 @@ class Folder:
 
     def _describe(self, manifest: Manifest) -> None:
         if manifest != self._manifest:
-            with uninterrupted():
-                text = manifest.model_dump_json(indent=1) + "\n"
-                write_atomically(self._path / MANIFEST_FILE, text.encode())
+            text = manifest.model_dump_json(indent=1) + "\n"
+            write_result(self._path / MANIFEST_FILE, text.encode())
             self._manifest = manifest

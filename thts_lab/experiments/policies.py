@@ -8,7 +8,6 @@ from typing import Any
 
 import asnets
 from thts.errors import InputError, unknown_name
-from thts.files import write_atomically
 from thts.ppddl.source import open_source
 from thts_lab.experiments.fingerprints import fingerprint
 from thts_lab.experiments.reading import (
@@ -20,6 +19,7 @@ from thts_lab.experiments.reading import (
     table,
     within,
 )
+from thts_lab.interrupts import write_result
 
 POLICIES_FOLDER = "policies"
 
@@ -77,7 +77,7 @@ class Training(Policy):
                 raise InputError(f"Cannot write {self.path.parent}: {error.strerror}.") from None
             with within(f'policy "{self._name}"'):
                 run_train(self._config, self._flags, self.path, None, None)
-            write_atomically(self._receipt, self._job.model_dump_json(indent=2).encode())
+            write_result(self._receipt, self._job.model_dump_json(indent=2).encode())
             self._load()
 
 

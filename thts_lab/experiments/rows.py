@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from thts.errors import InputError
-from thts.files import write_atomically
 from thts_lab.experiments.kit import Failed, Outcome
 from thts_lab.experiments.reading import read_bytes
-from thts_lab.inputs import uninterrupted
+from thts_lab.interrupts import write_result
 from thts_lab.results import COLUMNS, FAILURES, FIGURES, from_cell, to_cell
 
 _HEADER = ",".join(COLUMNS) + "\n"
@@ -84,8 +83,7 @@ def read_rows(path: Path) -> dict[Label, Row]:
 
 
 def write_rows(path: Path, rows: dict[Label, Row]) -> None:
-    with uninterrupted():
-        write_atomically(path, "".join([_HEADER, *(row.line for row in rows.values())]).encode())
+    write_result(path, "".join([_HEADER, *(row.line for row in rows.values())]).encode())
 
 
 class Appender:

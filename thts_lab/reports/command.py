@@ -7,7 +7,7 @@ from pydantic_core import to_json
 
 from thts.errors import InputError, printable
 from thts.files import write_atomically
-from thts_lab.inputs import uninterrupted
+from thts_lab.interrupts import uninterrupted
 from thts_lab.reports.analysis import Report, analyse
 from thts_lab.reports.document import PLOTS_FOLDER
 from thts_lab.reports.latex import to_latex

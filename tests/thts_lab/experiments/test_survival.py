@@ -28,7 +28,12 @@ def test_kills_and_a_full_disk_change_no_row(command, folder, expected, tmp_path
                 assert (status, err) == (2, "Error: Another thts experiment is writing to out.\n")
             process.send_signal(number)
             _, err = process.communicate(timeout=PATIENCE)
-        assert (process.returncode, "Traceback" in err) == (-number, False)
+        assert "Traceback" not in err
+        if number == signal.SIGINT:
+            assert process.returncode == 130
+            assert err.endswith("Finished rounds are kept, and the same command resumes.\n")
+        else:
+            assert process.returncode == -number
         wait_until(lambda player=player: has_ended(player))
         assert not list(scratch.iterdir())
         counts.append(len(rows(file)))
