@@ -1,4 +1,4 @@
-"""`thts solve --method factored`, and its value function as the critic of `thts plan`."""
+"""`thts solve --method factored`, and its value function as a planner's critic."""
 
 from __future__ import annotations
 
@@ -35,14 +35,15 @@ def run_factored(
     print(json.dumps(solution.summary() | effort) if as_json else _describe(solution))
 
 
-def critic_for(task: thts.Task, name: str | None, settings: thts.Settings) -> Batched | None:
-    """What `--value` asks for."""
+def critic_for(
+    task: thts.Task, name: str | None, discount: float | None, nature: str | None
+) -> Batched | None:
+    """What `--value` or a config's `value` names. `discount` and `nature` are the planner's."""
     if name is None:
         return None
     if name != "factored":
         raise unknown_name("value function", name, ["factored"])
-    shared = settings.model_dump(include={"discount", "nature"})
-    return thts.solve(task, method="factored", **shared).critic
+    return thts.solve(task, method="factored", discount=discount, nature=nature).critic
 
 
 def _describe(solution: thts.FactoredSolution) -> str:

@@ -74,7 +74,8 @@ def run_plan(
 
     results: list[list[thts.Round]] = []
     for task in tasks:
-        guides = {"prior": prior, "value": critic_for(task, critic, settings)}
+        value = critic_for(task, critic, settings.discount, settings.nature)
+        guides = {"prior": prior, "value": value}
         results.append(_play_rounds(task, guides, settings, rules, display))
         if not display.json:
             print(describe(task, settings, summarise(results[-1]), rules.against))

@@ -16,6 +16,7 @@ class Pair(NamedTuple):
     settings: dict[str, Any]  # with the algorithm
     functions: dict[str, tuple[str, str]]  # by setting: a module and a name in it
     checkpoint: Path | None
+    critic: str | None  # a built-in one
 
 
 @dataclass(frozen=True)

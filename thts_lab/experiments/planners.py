@@ -16,9 +16,9 @@ from thts.search.settings import STRICT, Settings, validated
 from thts_lab.experiments.plug_ins import PlugIns
 from thts_lab.experiments.reading import check_names, filled, listed, placeholders, table, within
 
-_ONLY_PLUG_INS = ("prior", "value")
-_KEYS = (*Settings.model_fields, *_ONLY_PLUG_INS, "policy", "needs", "defaults")
-_PLUGGABLE = (*_ONLY_PLUG_INS, "heuristic", "simulation", "action_selection", "backup")
+_GUIDES = ("prior", "value")  # the planner takes them beside its settings
+_KEYS = (*Settings.model_fields, *_GUIDES, "policy", "needs", "defaults")
+_PLUGGABLE = (*_GUIDES, "heuristic", "simulation", "action_selection", "backup")
 # A planner that gives one of a pair takes neither from the defaults.
 _ALTERNATIVES = ({"seconds", "trials"}, {"policy", "prior"})
 _MOST_PLANNERS = 10_000
@@ -48,11 +48,17 @@ class Contender:
     policy: str | None
     plug_ins: PlugIns
 
+    @property
+    def critic(self) -> str | None:
+        """The name of a built-in one."""
+        is_named = "value" in self.given and "value" not in self.plug_ins.functions
+        return str(self.given["value"]) if is_named else None
+
     def settings_at(self, size: float) -> dict[str, Any]:
         return {
             key: _at(key, value, size) if isinstance(value, dict) else value
             for key, value in self.given.items()
-            if key not in self.plug_ins.functions
+            if key not in (*_GUIDES, *self.plug_ins.functions)
         }
 
 
@@ -141,5 +147,5 @@ def _references(given: dict[str, Any]) -> dict[str, Any]:
     return {
         key: value
         for key, value in given.items()
-        if key in _ONLY_PLUG_INS or (key in _PLUGGABLE and {":", "."} & set(str(value)))
+        if key == "prior" or (key in _PLUGGABLE and {":", "."} & set(str(value)))
     }

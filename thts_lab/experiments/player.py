@@ -24,6 +24,8 @@ from thts_lab.experiments.fingerprints import seeds_of
 from thts_lab.experiments.kit import Check, Checked, Failed, Job, Kit, Pair, Played, in_copy
 from thts_lab.experiments.plug_ins import is_library
 from thts_lab.experiments.problems import Problem
+from thts_lab.factored import critic_for
+from thts_lab.plan import warn_of_a_low_penalty
 
 _KEPT_TASKS = 64
 _LONGEST_MESSAGE = 1000
@@ -33,6 +35,7 @@ class Player:
     def __init__(self, kit: Kit, copy: Path) -> None:
         self._kit, self._copy = kit, copy
         self._task = lru_cache(_KEPT_TASKS)(Problem.task)
+        self._critic = lru_cache(_KEPT_TASKS)(critic_for)
         self._network = cache(lambda path: asnets.load(in_copy(copy, path)))
         sys.path[:0] = [str(in_copy(copy, folder)) for folder in kit.import_folders]
         self._import_path, self._started = set(sys.path), time.time()
@@ -74,8 +77,6 @@ class Player:
                 )
 
     def _check(self, pair: Pair) -> Checked:
-        from thts_lab.plan import warn_of_a_low_penalty
-
         task = self._task(pair.problem)
         task.applicable(task.initial_state)  # which compiles the rest of what a round needs
         if not (pair.checkpoint or pair.functions):
@@ -105,7 +106,11 @@ class Player:
             )
         if pair.checkpoint:
             guides["prior"] = self._network(pair.checkpoint)
-        return thts.Planner(self._task(pair.problem), seed=seed, **pair.settings, **guides)
+        task, settings = self._task(pair.problem), pair.settings
+        if pair.critic is not None:
+            discount, nature = settings.get("discount"), settings.get("nature")
+            guides["value"] = self._critic(task, pair.critic, discount, nature)
+        return thts.Planner(task, seed=seed, **settings, **guides)
 
     def _describe(self, error: BaseException) -> str:
         """The same on every worker, and with the last place in the user's own code."""

@@ -30,7 +30,8 @@ def pack(experiment: Experiment) -> Kit:
         with within(f'Planner "{planner.name}"'):
             settings = planner.settings_at(problem.size)
         checkpoint = experiment.policies[planner.policy].path if planner.policy else None
-        pairs.append(Pair(problem, planner.name, settings, planner.plug_ins.functions, checkpoint))
+        functions = planner.plug_ins.functions
+        pairs.append(Pair(problem, planner.name, settings, functions, checkpoint, planner.critic))
     folders = list(dict.fromkeys(roots.values()))
     return Kit(version_of("thts"), pairs, experiment.play, files, folders, experiment.folder)
 
@@ -63,7 +64,7 @@ def row_keys(experiment: Experiment, checks: list[Checked]) -> list[str | None]:
     return [
         fingerprint(
             problems[problem],
-            each.settings,
+            each.settings | ({"value": planner.critic} if planner.critic else {}),
             policies[planner.policy],
             code[planner],
             experiment.play,

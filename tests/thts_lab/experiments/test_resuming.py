@@ -102,6 +102,31 @@ def test_rounds_come_in_order_and_are_what_the_library_plays(again):
     assert again() == []
 
 
+def test_the_factored_critic_is_solved_once_and_counts_as_a_change(again, folder, monkeypatch):
+    settings = {"trials": 5, "discount": 0.8, "nature": "best", "dive_share": 0}
+    (folder / "config.toml").write_text(
+        'rounds = 2\nstep_limit = 4\nproblems = "sysadmin-imprecise:4"\n[planners.a]\n'
+        + "".join(f"{key} = {value!r}\n" for key, value in settings.items())
+    )
+    again()
+    task, solve, solved = envs.load("sysadmin-imprecise:4"), thts.solve, []
+    critic = solve(task, method="factored", discount=0.8, nature="best").critic
+
+    def noted(task, **given):
+        solved.append(given)
+        return solve(task, **given)
+
+    monkeypatch.setitem(vars(thts), "solve", noted)
+    edit("config.toml", "trials", 'value = "factored"\ntrials')
+    assert len(again()) == 2
+    assert solved == [{"method": "factored", "discount": 0.8, "nature": "best"}]
+    for row in rows("out/rounds.csv"):
+        own, outcomes = fingerprints.seeds_of(0, row["problem"], int(row["round"]))
+        planner = thts.Planner(task, value=critic, seed=own, **settings)
+        assert float(row["reward"]) == thts.play(planner, seed=outcomes, step_limit=4).reward
+        assert int(row["expansions"]) == planner.counts["expansions"]
+
+
 def test_the_random_numbers_stay_as_they_are():
     assert fingerprints.seeds_of(0, "cosanostra-2", 1) == (894231452434030772, 1041768613740603497)
 
@@ -215,6 +240,8 @@ def test_a_policy_is_trained_once_and_only_when_needed(again, folder, monkeypatc
         ("exploration = 2", "exploration = -2", 'Planner "plain" on cosanostra-1: Bad value -2'),
         ("exploration = 2", 'algorithm = "policy"', "need a policy or a prior"),
         ("exploration = 2", 'algorithm = "uct_star"', 'Did you mean "uct-star"?'),
+        ("exploration = 2", 'value = "factord"', 'Did you mean "factored"?'),
+        ("exploration = 2", 'value = "factored"', '"cosanostra-1" is a goal problem'),
         ("py:guess", "py:gues", 'rough_guess has no "gues". Did you mean "guess"?'),
         ('"pizza.safetensors"', '"p1.pddl"', "not an ASNet checkpoint"),
         ('"pizza.safetensors"', '{ problems = "tireworld:1" }', "The network is for the domain"),
