@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 import thts
 from envs import rendering
-from envs.episodes import Episodes, Vector, make_rules
+from envs.episodes import Episodes, Vector
+from envs.rules import make_rules
 from envs.shared_task import Problem
 from thts.errors import InputError, checked_seed
 

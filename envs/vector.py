@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 import thts
 from envs import rendering
-from envs.episodes import Episodes, Vector, checked_count, make_rules
+from envs.episodes import Episodes, Vector
+from envs.rules import checked_count, make_rules
 from envs.shared_task import Problem
 from envs.stepping import DEAD_END, GOAL, INAPPLICABLE, RESTART, TERMINATED, TRUNCATED
 from thts.errors import InputError, checked_seed

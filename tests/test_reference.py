@@ -11,7 +11,7 @@ import asnets
 import envs
 import thts
 from asnets.settings import TrainingSettings
-from envs.episodes import make_rules
+from envs.rules import make_rules
 from thts.solvers.factored.solution import FactoredSettings
 from thts_lab.cli import app
 

@@ -1,0 +1,70 @@
+"""An environment's keywords, checked and with their defaults filled in."""
+
+import math
+from numbers import Integral, Real
+from typing import NamedTuple
+
+from envs.shared_task import Problem, SharedTask, share
+from thts.errors import InputError, unknown_name
+from thts.natures import checked_nature
+from thts.rounds import DISCOUNTED_STEP_LIMIT, STEP_LIMIT
+
+_HORIZON = 100  # 1 / (1 - 0.99), the usual discount
+_DISTANCES = 10  # to the goal, that a dead end costs by default
+
+
+class Rules(NamedTuple):
+    shared: SharedTask
+    step_limit: int
+    dead_end_penalty: float
+    inapplicable_cost: float
+    nature: str
+
+
+def make_rules(
+    problem: Problem | None = None,
+    *,
+    name: str | None = None,
+    problem_seed: int = 0,
+    unit_costs: bool = False,
+    size_limit: int | None = None,
+    widen: float = 0,
+    nature: str = "fixed",
+    step_limit: int | None = None,
+    dead_end_penalty: float | None = None,
+    **unknown: object,
+) -> Rules:
+    if unknown:
+        known = ["problem", "render_mode", *(make_rules.__kwdefaults__ or ())]
+        raise unknown_name("keyword", min(unknown), known)
+    shared = share(problem, name, problem_seed, unit_costs, size_limit, widen)
+    discounted = shared.task.discounted
+    if step_limit is None:
+        step_limit = DISCOUNTED_STEP_LIMIT if discounted else STEP_LIMIT
+    step_limit = checked_count("step_limit", step_limit)
+    # Doing nothing must never be cheaper than acting, nor free on the way to a goal.
+    dearest = shared.dearest_step if discounted else shared.dearest_step or 1.0
+    if dead_end_penalty is None:
+        dead_end_penalty = 0.0 if discounted else _default_penalty(shared.distance, dearest)
+    elif discounted:
+        raise InputError("This is a reward problem, which has no dead_end_penalty.")
+    elif not (isinstance(dead_end_penalty, Real) and 0 <= dead_end_penalty < math.inf):
+        raise InputError(f"dead_end_penalty must be a number, 0 or more, not {dead_end_penalty!r}.")
+    nature = checked_nature(nature)
+    nature = nature if shared.task.imprecise else "fixed"
+    return Rules(shared, step_limit, float(dead_end_penalty), dearest, nature)
+
+
+def _default_penalty(distance: float, dearest: float) -> float:
+    """No less than walking for ever costs a learner that discounts, and more if the goal is far.
+
+    Much more than is needed slows learning, because stalling then beats every small risk.
+    """
+    far = min(_DISTANCES * distance, STEP_LIMIT * dearest) if distance < math.inf else 0.0
+    return max(_HORIZON * dearest, far)
+
+
+def checked_count(keyword: str, count: object) -> int:
+    if not (isinstance(count, Integral) and 1 <= int(count) < 2**63):
+        raise InputError(f"{keyword} must be a whole number, 1 or more, not {count!r}.")
+    return int(count)
