@@ -166,13 +166,13 @@ class Adversary:
 
         for branches in choices.values():
             force(branches)
-        trials: _Outcomes = []
+        probes: _Outcomes = []
         for branches in choices.values():
             for branch in branches:
                 force(branches, branch)
-                trials.append(queries.sample(action, bits, 0))
+                probes.append(queries.sample(action, bits, 0))
             force(branches)
-        values = self._values(trials)[0] if trials else []
+        values = self._values(probes)[0] if probes else []
         penalty = min(self._planner.search.recipe.penalty, _LARGEST_PENALTY)
         scores = (score(value, penalty) for value in values)
         own.probability[:] = operators.probability

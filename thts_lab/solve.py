@@ -29,7 +29,7 @@ def run_solve(
         return run_factored(source, overrides, out, as_json)
     if "basis" in overrides:
         raise InputError("A basis is only for --method factored.")
-    resolve("auto", overrides)
+    resolve("auto", overrides)  # a slip is refused before a large problem is loaded
     if out:
         check_output(out, source.specs)
         if out.suffix.lower() not in _FORMATS:
@@ -56,6 +56,10 @@ def _report(solution: thts.Solution) -> dict[str, Any]:
     return solution.summary() | effort
 
 
+def _between(lowest: float, highest: float) -> str:
+    return f"between {lowest:.8g} and {highest:.8g}"
+
+
 def _describe(solution: thts.Solution) -> str:
     lines = heading(solution.task, solution.settings) | {
         "Value": f"{solution.value:.8g}",
@@ -64,15 +68,12 @@ def _describe(solution: thts.Solution) -> str:
     }
     if (starts := len(solution.task.initial_states())) > 1:
         lines["Initial states"] = f"{starts:,}; the figures are expectations over them"
-    if solution.task.discounted:
-        if not solution.optimal:
-            lines["Optimal value"] = "between {:.8g} and {:.8g}".format(*solution.value_bounds)
-    elif not solution.optimal:
+    if not solution.optimal:
+        lines["Optimal value"] = _between(*solution.value_bounds)
+    if not (solution.optimal or solution.task.discounted):
         if solution.goal_probability == 0 and solution.stopped_by != "bound":
             lines["Value"] = lines["Goal probability"] = "unknown: no policy was found yet"
-        lines["Optimal value"] = "between {:.8g} and {:.8g}".format(*solution.value_bounds)
-        highest = "between {:.8g} and {:.8g}".format(*solution.goal_probability_bounds)
-        lines["Highest goal probability"] = highest
+        lines["Highest goal probability"] = _between(*solution.goal_probability_bounds)
     if not solution.task.has_goal:
         del lines["Goal probability"]
     elif solution.goal_probability_bounds[1] == 0:

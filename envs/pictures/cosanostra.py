@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from envs.pictures.canvas import AMBER, BLUE, GREEN, GREY, INK, PALE, PAPER, RED, Canvas, Point
-from envs.pictures.scene import Scene, those
+from envs.pictures.scene import Scene, stretch, those
 
 _SHOWN = 10  # places at a time
 
@@ -13,9 +13,8 @@ def draw(scene: Scene, canvas: Canvas) -> bool:
     route, cars = _route(scene), those(true, "deliverator-at")
     if set(route) != set(scene.objects) or len(cars) != 1:
         return False
-    here = route.index(cars.pop())
-    first = max(0, min(here - _SHOWN // 2, len(route) - _SHOWN))
-    shown = route[first : first + _SHOWN]
+    here = cars.pop()
+    shown = stretch(route, here, _SHOWN)
     canvas.fit(len(shown), 2.6)
     if ("shop", "home") not in true["road"] and ("home", "shop") in true["road"]:
         left = 0.5 if shown[0] == "shop" else 0
@@ -39,7 +38,7 @@ def draw(scene: Scene, canvas: Canvas) -> bool:
             canvas.line((x + 0.4, 1.2), tip, 0.06, GREEN if place in paid else RED)
         if (place,) in true["pizza-at"]:
             _pizza(canvas, (x, 1.42))
-    x = here - first + 0.5
+    x = shown.index(here) + 0.5
     canvas.car((x, 0.86), 0.62, BLUE if true["tires-intact"] else RED)
     if true["have-pizza"]:
         _pizza(canvas, (x, 0.98))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from envs.pictures.canvas import AMBER, BLUE, GREEN, GREY, INK, PALE, RED, Canvas
-from envs.pictures.scene import Scene, those
+from envs.pictures.scene import Scene, stretch, those
 
 _SHOWN = 8  # banks at a time
 
@@ -14,9 +14,8 @@ def draw(scene: Scene, canvas: Canvas) -> bool:
     banks, places = scene.objects, those(scene.true, "at")
     if len(places) != 1 or set(scene.true["river"]) != set(pairwise(banks)):
         return False
-    here = banks.index(places.pop())
-    first = max(0, min(here - _SHOWN // 2, len(banks) - _SHOWN))
-    shown = banks[first : first + _SHOWN]
+    here = places.pop()
+    shown = stretch(banks, here, _SHOWN)
     canvas.fit(len(shown), 2)
     for column, bank in enumerate(shown):
         x = column + 0.5
@@ -24,5 +23,5 @@ def draw(scene: Scene, canvas: Canvas) -> bool:
         if bank != shown[-1]:
             canvas.box((x + 0.5, 1.1), 0.4, 1.6, BLUE if (bank,) in scene.true["deep"] else PALE)
             canvas.box((x + 0.5, 1.55), 0.6, 0.14, GREY)
-    canvas.disc((here - first + 0.5, 1), 0.3, AMBER if scene.true["alive"] else RED)
+    canvas.disc((shown.index(here) + 0.5, 1), 0.3, AMBER if scene.true["alive"] else RED)
     return True

@@ -29,6 +29,12 @@ def those(facts: Facts, *predicates: str) -> set[str]:
     return {name for predicate in predicates for (name,) in facts[predicate]}
 
 
+def stretch(places: list[str], centre: str, length: int) -> list[str]:
+    """So many places in a row, with one as near to their middle as the ends allow."""
+    first = max(0, min(places.index(centre) - length // 2, len(places) - length))
+    return places[first : first + length]
+
+
 def _by_predicate(atoms: Iterable[str]) -> Facts:
     facts: Facts = defaultdict(list)
     for atom in atoms:

@@ -12,7 +12,7 @@ from thts.ppddl.vocabulary import CONNECTIVES, Scope, Vocabulary
 
 COST_OF_INCREASE = {"total-cost": 1, "reward": -1}
 
-_OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 # Results stay quick to compute with, and fit a float.
 _LARGEST = 10**150
 _LONGEST_DENOMINATOR = 10**1000
@@ -29,7 +29,7 @@ def bare_name(item: Group | str) -> str:
 
 def is_amount(item: Group | str, vocabulary: Vocabulary) -> bool:
     """By its form alone. A function without parameters may go unbracketed, as in (low high)."""
-    if isinstance(item, str) or item.head in _OPERATIONS:
+    if isinstance(item, str) or item.head in OPERATIONS:
         return True
     parameters = vocabulary.domain.functions.get(item.head)
     return parameters is not None and (bool(parameters) or len(item) == 1)
@@ -47,7 +47,7 @@ def read_amount(
         return vocabulary.function(parent, index, scope)
     if isinstance(item, str) or name in CONNECTIVES or name in vocabulary.domain.predicates:
         return parent.number(index, what)
-    if name not in _OPERATIONS:
+    if name not in OPERATIONS:
         raise item.unknown("function", 0, vocabulary.domain.functions)
     negation, series = name == "-" and len(item) == 2, name in ("+", "*") and len(item) > 3
     if not (negation or series):
@@ -90,7 +90,7 @@ def evaluate(amount: Amount, values: Mapping[Atom, Fraction]) -> Fraction:
     for other in others:
         if amount.symbol == "/" and other == 0:
             raise AmountError("This divides by zero.")
-        result = _OPERATIONS[amount.symbol](result, other)
+        result = OPERATIONS[amount.symbol](result, other)
         if abs(result) > _LARGEST or result.denominator > _LONGEST_DENOMINATOR:
             raise AmountError("This arithmetic gives a number with too many digits.")
     return result

@@ -48,6 +48,10 @@ class Definitions:
         """In the order written."""
         return list(self._found["problem"])
 
+    @property
+    def domain_names(self) -> list[str]:
+        return list(self._found["domain"])
+
     def domain(self) -> Domain:
         """The only domain."""
         domain = self._domain(self._only("domain", "Give only one."))

@@ -43,7 +43,7 @@ def make_problem(
         atoms, choices, values = base.init, base.init_choices, base.function_values
         constraints = base.constraints
     else:
-        atoms, choices, values, constraints = read_init(_parse_each(init, "init"), 0, vocabulary)
+        atoms, choices, values, constraints = read_init(parse_each(init, "init"), 0, vocabulary)
         given = {term.name for term in chain(values, *map(names_in, constraints))}
         known = {*declared, *domain.constants}
 
@@ -63,7 +63,7 @@ def make_problem(
     if goal is not None:
         parts = [
             read_condition(group, index, vocabulary, {})
-            for group in _parse_each(goal, "goal")
+            for group in parse_each(goal, "goal")
             for index in range(len(group))
         ]
         condition = join(And, parts)
@@ -87,12 +87,12 @@ def read_atoms(problem: Problem, texts: Iterable[str]) -> list[Atom]:
     vocabulary = Vocabulary(problem.domain, problem.objects, [])
     return [
         vocabulary.atom(group, index, {})
-        for group in _parse_each(texts, "atoms")
+        for group in parse_each(texts, "atoms")
         for index in range(len(group))
     ]
 
 
-def _parse_each(texts: Iterable[str], part: str) -> list[Group]:
+def parse_each(texts: Iterable[str], part: str) -> list[Group]:
     strings = [texts] if isinstance(texts, str) else _strings(texts, part, '["(on b1 b2)"]')
     groups = [parse(Source(f"<{part}>", text)) for text in strings]
     if not all(groups):

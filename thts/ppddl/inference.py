@@ -8,7 +8,7 @@ from dataclasses import replace
 from thts.errors import InputError
 from thts.ppddl.conditions import join, read_condition
 from thts.ppddl.declarations import Types
-from thts.ppddl.fragments import _parse_each
+from thts.ppddl.fragments import parse_each
 from thts.ppddl.lifted import EQUALITY, ROOT_TYPE, And, Atom, Condition, Domain, Schema, Variable
 from thts.ppddl.syntax import Group, is_name
 from thts.ppddl.vocabulary import CONNECTIVES, Vocabulary
@@ -49,7 +49,7 @@ class Inference:
         return replace(self._vocabulary.domain, constants=self._vocabulary.objects, schemas=schemas)
 
     def _read(self, texts: Texts) -> list[tuple[Group, int]]:
-        items = [(g, index) for g in _parse_each(texts, self._origin) for index in range(len(g))]
+        items = [(g, index) for g in parse_each(texts, self._origin) for index in range(len(g))]
         for item in items:
             self._declare(*item)
         return items

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
-from thts.ppddl.amounts import COST_OF_INCREASE, bare_name
+from thts.ppddl.amounts import COST_OF_INCREASE, OPERATIONS, bare_name
 from thts.ppddl.choices import is_choice, read_choice
 from thts.ppddl.constraints import COMPARISONS, read_constraints
 from thts.ppddl.lifted import EQUALITY, Atom, Choice, Constraint, Effect, Literal, Together
@@ -119,8 +119,7 @@ class _Facts:
         if len(equality) != 3:
             return False
         left, right = (side if isinstance(side, str) else side.head for side in equality[1:])
-        known = ("+", "-", "*", "/", *self.vocabulary.domain.functions)
-        return left in known[:4] or right in known
+        return left in OPERATIONS or right in (*OPERATIONS, *self.vocabulary.domain.functions)
 
 
 def _contradiction(atom: Atom, denial: Group) -> Exception:

@@ -12,7 +12,6 @@ from thts.errors import InputError, unknown_name
 from thts.ppddl import Definitions
 from thts.ppddl.source import Source as Text
 from thts.ppddl.source import open_source
-from thts.ppddl.syntax import parse
 from thts.search.settings import STRICT, validated
 from thts_lab.experiments.reading import check_names, filled, find_files, listed, table, within
 from thts_lab.inputs import Source
@@ -139,8 +138,12 @@ def _from_files(patterns: list[str], folder: Path) -> list[_Found]:
     """A problem takes only the file that has its domain, so that others may come and go."""
     paths = dict.fromkeys(path for pattern in patterns for path in find_files(pattern, folder))
     texts = [open_source(path) for path in paths]
-    problem_names = {text: Definitions([text]).problem_names for text in texts}
-    domain_names = {text: names for text in texts if (names := _domains_in(text))}
+    problem_names, domain_names = {}, {}
+    for text in texts:
+        alone = Definitions([text])
+        problem_names[text] = alone.problem_names
+        if alone.domain_names:
+            domain_names[text] = alone.domain_names
     found: list[_Found] = []
     for text in filter(problem_names.get, texts):
         holders = [text] if text in domain_names else list(domain_names)
@@ -152,12 +155,3 @@ def _from_files(patterns: list[str], folder: Path) -> list[_Found]:
             size = int(numbers[-1]) if numbers else len(found) + 1
             found.append(_Found(name, domain, size, list(dict.fromkeys([holder, text]))))
     return found
-
-
-def _domains_in(text: Text) -> list[str]:
-    everything = parse(text)
-    titles = [
-        everything.group(index, "a definition").group(1, "a title")
-        for index in range(len(everything))
-    ]
-    return [title.name(1, "a name") for title in titles if title.head == "domain"]

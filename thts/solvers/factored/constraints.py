@@ -112,21 +112,20 @@ class Batcher:
 
     def check(self, case: Case, count: int) -> None:
         """Refuses early if `count` cases like this one would be too many."""
-        self._spend(count * self._layout([case]).price, self._limit)
+        self._check_price(count * self._layout([case]).price)
 
     def batches(self, cases: Sequence[Case]) -> list[Batch]:
         groups = list(self._groups(cases))
-        self._spend(sum(len(group) * layout.price for group, layout in groups), self._limit)
+        self._check_price(sum(len(group) * layout.price for group, layout in groups))
         return [
             Batch(list(map(stacked, _columns(group))), layout.order, layout.nature_order)
             for group, layout in groups
         ]
 
-    @staticmethod
-    def _spend(price: int, limit: int) -> None:
-        if price > limit:
+    def _check_price(self, price: int) -> None:
+        if price > self._limit:
             raise TooLarge(
-                f"variable elimination needs {price:,} entries, and {limit:,} is the most"
+                f"variable elimination needs {price:,} entries, and {self._limit:,} is the most"
             )
 
     def _groups(self, cases: Sequence[Case]) -> Iterator[tuple[Sequence[Case], _Layout]]:
