@@ -19,7 +19,15 @@ from thts.compiled.records import Bytes, Ints, Record, Words, record
 from thts.heuristics.estimator import heuristic_entry
 from thts.heuristics.hff import IN_PLAN
 from thts.heuristics.lmcut import ALONE_IN_A_CUT, IN_A_CUT, IN_THE_LAST_CUT
-from thts.heuristics.relaxation import Batch, make_batch, relax
+from thts.heuristics.relaxation import (
+    LANES,
+    Batch,
+    Relaxation,
+    make_batch,
+    unit_cost_tables,
+    with_room,
+)
+from thts.memo import remembered
 from thts.model.applicability import list_applicable
 from thts.model.operators import Operators
 from thts.model.relations import Indices, joined, keys_of
@@ -54,7 +62,7 @@ class Coder(Record):
     operators: Operators
     heuristic: PlugIn
     batch: Batch
-    codes: Bytes  # [action + 1] the heuristic's own marks
+    codes: Bytes  # [lane, action + 1] the heuristic's own marks
     actions: Ints
     states: Words  # [state, word] for `_encode_all`
     all_codes: Bytes  # [state, action]
@@ -70,9 +78,13 @@ def _canonical_ranks(task: Task) -> Indices:
     return joined(ranks)
 
 
+@remembered
+def _tables(task: Task) -> Relaxation:
+    return unit_cost_tables(task.grounding, _canonical_ranks(task))
+
+
 def make_coder(task: Task, features: str) -> Coder:
-    operators = task.operators
-    relaxation = relax(task.grounding, unit_costs=True, rank=_canonical_ranks(task))
+    operators, relaxation = task.operators, with_room(_tables(task))
     return Coder(
         operators=operators,
         heuristic=PlugIn.of(heuristic_entry(FEATURES[features].heuristic), relaxation),
@@ -93,13 +105,18 @@ def encode(coder: Coder, state: Words, applicable: Ints) -> None:
 
 @Entry
 def _encode_all(coder: Coder, count: int) -> None:
-    operators = coder.operators
-    for index in range(count):
-        state = window(coder.states, index * operators.word_count, operators.word_count)
-        applicable = window(coder.actions, 0, list_applicable(operators, state, coder.actions))
-        encode(coder, state, applicable)
-        for action in range(operators.action_count):
-            coder.all_codes[index * operators.action_count + action] = coder.codes[action]
+    operators, batch = coder.operators, coder.batch
+    words, actions = operators.word_count, operators.action_count
+    for first in range(0, count, LANES):
+        batch.count = min(LANES, count - first)
+        copy_words(window(coder.states, first * words, batch.count * words), batch.states)
+        call(coder.heuristic, batch)
+        for lane in range(batch.count):
+            codes = window(coder.all_codes, (first + lane) * actions, actions)
+            copy_words(window(coder.codes, lane * (actions + 1), actions), codes)
+            state = window(batch.states, lane * words, words)
+            for index in range(list_applicable(operators, state, coder.actions)):
+                codes[coder.actions[index]] |= APPLICABLE
 
 
 def encode_all(coder: Coder, states: NDArray[np.int64]) -> NDArray[np.uint8]:

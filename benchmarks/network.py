@@ -50,13 +50,9 @@ def walked_states(task, count):
         state = task.initial_state
         for _ in range(20):
             if actions := task.applicable(state):
-                if len(actions) > 1:
+                if len(actions) > 1 and thts.estimate(task, [state])[0] < np.inf:
                     states.append(state)
                 state, _ = task.sample(state, rng.choice(actions), rng)
-        if len(states) >= count:
-            states = [
-                s for s, h in zip(states, thts.estimate(task, states), strict=True) if h < np.inf
-            ]
     return np.array([np.frombuffer(state.bits, np.int64) for state in states[:count]])
 
 

@@ -10,7 +10,7 @@ from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import lowest_bit, without_lowest_bit
 from thts.compiled.memory import zeros
 from thts.compiled.records import Record, Words, record
-from thts.heuristics.exploration import fact_at, mark_every_rule, tested_bits
+from thts.heuristics.exploration import fact_at, mark_every_rule, tested_bits, wake_rules
 from thts.heuristics.relaxation import Relaxation
 
 WIDTH = 64
@@ -26,8 +26,8 @@ class Prover(Record):
 def make_prover(relaxation: Relaxation) -> Prover:
     return Prover(
         relaxation=relaxation,
-        reached=zeros(relaxation.goal + 1, np.int64),
-        dirty=zeros(len(relaxation.dirty), np.int64),
+        reached=zeros(relaxation.factored.fact_count, np.int64),
+        dirty=zeros(len(relaxation.factored.cost) // 64 + 1, np.int64),
     )
 
 
@@ -46,8 +46,9 @@ def add_state(prover: Prover, lane: int, state: Words) -> None:
 def hopeless(prover: Prover, lanes: int) -> int:
     """Which of these lanes cannot reach the goal. It then forgets the states added."""
     relaxation, reached, dirty = prover.relaxation, prover.reached, prover.dirty
-    need_start, needs = relaxation.need_start, relaxation.needs
-    mark_every_rule(relaxation, dirty)
+    rules = relaxation.factored
+    need_start, needs = rules.need_start, rules.needs
+    mark_every_rule(rules, dirty)
     index, clean = 0, 0
     while clean < len(dirty) and lanes:
         clean += 1
@@ -55,9 +56,11 @@ def hopeless(prover: Prover, lanes: int) -> int:
         while word:
             clean, offset = 0, lowest_bit(word)
             dirty[index] &= ~(1 << offset)
-            rule, firing = 64 * index + offset, lanes
+            rule, with_all, with_any = 64 * index + offset, lanes, 0
             for position in range(need_start[rule], need_start[rule + 1]):
-                firing &= reached[needs[position]]
+                with_all &= reached[needs[position]]
+                with_any |= reached[needs[position]]
+            firing = with_any & lanes if rules.needs_any[rule] else with_all
             if firing:
                 _gain(prover, rule, firing)
             word = dirty[index] & (-2 << offset)
@@ -70,12 +73,9 @@ def hopeless(prover: Prover, lanes: int) -> int:
 
 @inline
 def _gain(prover: Prover, rule: int, lanes: int) -> None:
-    relaxation, reached, dirty = prover.relaxation, prover.reached, prover.dirty
-    gains, wake_start = relaxation.gains, relaxation.wake_start
-    wake_word, wake_mask = relaxation.wake_word, relaxation.wake_mask
-    for position in range(relaxation.gain_start[rule], relaxation.gain_start[rule + 1]):
-        fact = gains[position]
+    rules, reached = prover.relaxation.factored, prover.reached
+    for position in range(rules.gain_start[rule], rules.gain_start[rule + 1]):
+        fact = rules.gains[position]
         if lanes & ~reached[fact]:
             reached[fact] |= lanes
-            for wake in range(wake_start[fact], wake_start[fact + 1]):
-                dirty[wake_word[wake]] |= wake_mask[wake]
+            wake_rules(rules, fact, prover.dirty)

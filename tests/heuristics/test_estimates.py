@@ -125,11 +125,16 @@ def blocks(benchmarks):
     return thts.load(folder / "domain.pddl", folder / "p04-n4-N6-s4.pddl", unit_costs=True)
 
 
-def test_a_problem_with_many_words_of_rules_equals_the_naive_fixpoint(blocks):
-    states, world = walk(blocks, 12), World(blocks.problem, unit_costs=True)
-    plain = [frozenset(blocks.atoms(state)) for state in states]
-    assert thts.estimate(blocks, states, "h-max") == [h_max(world, s) for s in plain]
-    assert thts.estimate(blocks, states, "h-add") == [h_add(world, s) for s in plain]
+@pytest.mark.parametrize(
+    ("domain", "number"), [("ex-blocksworld", 4), ("blocksworld", 1), ("zenotravel", 1)]
+)
+def test_a_problem_with_many_words_of_rules_equals_the_naive_fixpoint(benchmarks, domain, number):
+    folder = benchmarks / "ippc2008" / domain
+    task = thts.load(folder / "domain.pddl", *folder.glob(f"p{number:02}*"), unit_costs=True)
+    states, world = walk(task, 12), World(task.problem, unit_costs=True)
+    plain = [frozenset(task.atoms(state)) for state in states]
+    assert thts.estimate(task, states, "h-max") == [h_max(world, s) for s in plain]
+    assert thts.estimate(task, states, "h-add") == [h_add(world, s) for s in plain]
 
 
 @pytest.mark.parametrize("name", NAMES)

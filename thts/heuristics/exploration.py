@@ -9,9 +9,19 @@ import math
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import lowest_bit, without_lowest_bit
 from thts.compiled.pointers import window
-from thts.compiled.records import Singles, Words
-from thts.compiled.vectors import any_less, filled, maximum, minimum, scalars, where_less
+from thts.compiled.records import Bytes, Ints, Singles, Words
+from thts.compiled.vectors import (
+    Vector,
+    Vectors8,
+    any_less,
+    filled,
+    maximum,
+    minimum,
+    scalars,
+    where_less,
+)
 from thts.heuristics.relaxation import FAR, LANES, Batch, Relaxation
+from thts.heuristics.rules import Rules
 
 
 @inline
@@ -27,17 +37,25 @@ def fact_at(relaxation: Relaxation, state: Words, index: int, offset: int) -> in
 
 
 @inline
-def mark_every_rule(relaxation: Relaxation, dirty: Words) -> None:
-    for index in range(len(dirty) - 1):
+def mark_every_rule(rules: Rules, dirty: Words) -> None:
+    count = len(rules.cost)
+    for index in range(count >> 6):
         dirty[index] = -1
-    dirty[len(dirty) - 1] = ~(-1 << (len(relaxation.cost) & 63))
+    dirty[count >> 6] = ~(-1 << (count & 63))
+
+
+@inline
+def wake_rules(rules: Rules, fact: int, dirty: Words) -> None:
+    wake_word, wake_mask = rules.wake_word, rules.wake_mask
+    for wake in range(rules.wake_start[fact], rules.wake_start[fact + 1]):
+        dirty[wake_word[wake]] |= wake_mask[wake]
 
 
 @kernel
-def start(relaxation: Relaxation, batch: Batch, first: int, count: int) -> None:
+def start(relaxation: Relaxation, rules: Rules, batch: Batch, first: int, count: int) -> None:
     """Puts `count` states of the batch in the first lanes, and marks every rule."""
     distance = relaxation.distance
-    for fact in range(len(distance)):
+    for fact in range(rules.fact_count):
         distance[fact] = filled(distance, math.inf)
     for lane in range(count):
         state = window(batch.states, (first + lane) * relaxation.word_count, relaxation.word_count)
@@ -48,34 +66,42 @@ def start(relaxation: Relaxation, batch: Batch, first: int, count: int) -> None:
                 word = without_lowest_bit(word)
                 fact = fact_at(relaxation, state, index, offset)
                 scalars(distance)[fact * LANES + lane] = 0.0
-    mark_every_rule(relaxation, relaxation.dirty)
+    mark_every_rule(rules, relaxation.dirty)
     relaxation.explored = count == batch.count
+    batch.work += rules.work
 
 
 @inline
-def settle(relaxation: Relaxation, costs: Singles, additive: bool, supported: bool) -> None:
+def _combined(distance: Vectors8, needs: Ints, needs_any: bool, additive: bool) -> Vector:
+    if needs_any:
+        total = filled(distance, math.inf)
+        for position in range(len(needs)):
+            total = minimum(total, distance[needs[position]])
+        return total
+    total = filled(distance, 0.0)
+    for position in range(len(needs)):
+        needed = distance[needs[position]]
+        total = total + needed if additive else maximum(total, needed)
+    return total
+
+
+@inline
+def settle(
+    relaxation: Relaxation, rules: Rules, costs: Singles, additive: bool, supported: bool
+) -> None:
     """Lowers distances until no marked rule is left. Needs are summed, or else maximised."""
-    distance, dirty = relaxation.distance, relaxation.dirty
-    need_start, needs = relaxation.need_start, relaxation.needs
-    gain_start, gains = relaxation.gain_start, relaxation.gains
-    wake_start, wake_word, wake_mask = (
-        relaxation.wake_start,
-        relaxation.wake_word,
-        relaxation.wake_mask,
-    )
+    distance, dirty = relaxation.distance, window(relaxation.dirty, 0, (len(costs) >> 6) + 1)
+    need_start, needs, needs_any = rules.need_start, rules.needs, rules.needs_any
+    gain_start, gains = rules.gain_start, rules.gains
     index, clean = 0, 0
     while clean < len(dirty):
         clean += 1
-        word = dirty[index]
+        word, dirty[index] = dirty[index], 0
         while word:
-            clean = 0
-            offset = lowest_bit(word)
-            dirty[index] &= ~(1 << offset)
+            clean, offset, word = 0, lowest_bit(word), without_lowest_bit(word)
             rule = 64 * index + offset
-            total = filled(distance, 0.0)
-            for position in range(need_start[rule], need_start[rule + 1]):
-                needed = distance[needs[position]]
-                total = total + needed if additive else maximum(total, needed)
+            needed = window(needs, need_start[rule], need_start[rule + 1] - need_start[rule])
+            total = _combined(distance, needed, not supported and needs_any[rule] > 0, additive)
             total += costs[rule]
             for position in range(gain_start[rule], gain_start[rule + 1]):
                 fact = gains[position]
@@ -85,15 +111,16 @@ def settle(relaxation: Relaxation, costs: Singles, additive: bool, supported: bo
                     if supported:
                         supporter = relaxation.supporter
                         supporter[fact] = where_less(total, old, rule, supporter[fact])
-                    for wake in range(wake_start[fact], wake_start[fact + 1]):
-                        dirty[wake_word[wake]] |= wake_mask[wake]
-            word = dirty[index] & (-2 << offset)
+                    wake_rules(rules, fact, dirty)
+                    word |= dirty[index] & (-2 << offset)
+                    dirty[index] &= ~word
         index = index + 1 if index + 1 < len(dirty) else 0
 
 
-@kernel
-def settle_maximum(relaxation: Relaxation, costs: Singles) -> None:
-    settle(relaxation, costs, False, False)
+@inline
+def explore(relaxation: Relaxation, batch: Batch, additive: bool) -> None:
+    start(relaxation, relaxation.factored, batch, 0, batch.count)
+    settle(relaxation, relaxation.factored, relaxation.factored.cost, additive, False)
 
 
 @inline
@@ -108,7 +135,9 @@ def report_goal_distances(relaxation: Relaxation, batch: Batch) -> None:
 
 
 @inline
-def clear_marks(relaxation: Relaxation) -> None:
-    marks = relaxation.marks
-    for action in range(len(marks)):
+def cleared_marks(relaxation: Relaxation, lane: int) -> Bytes:
+    count = relaxation.action_count + 1
+    marks = window(relaxation.marks, lane * count, count)
+    for action in range(count):
         marks[action] = 0
+    return marks

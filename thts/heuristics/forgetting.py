@@ -14,7 +14,7 @@ from thts.compiled.kernels import inline
 from thts.compiled.machine import lowest_bit, without_lowest_bit
 from thts.compiled.records import Ints, Record, Words, record
 from thts.compiled.vectors import Vector, Vectors8, any_less, filled, maximum, minimum, scalars
-from thts.heuristics.exploration import settle_maximum, start
+from thts.heuristics.exploration import explore
 from thts.heuristics.relaxation import LANES, Batch, Facts, Relaxation, path_tests
 from thts.memo import remembered
 from thts.model.applicability import pack
@@ -76,8 +76,7 @@ def forget(readers: Readers, batch: Batch) -> None:
     """Changes the states of a batch that the heuristic has just been given."""
     relaxation = readers.relaxation
     if not relaxation.explored:
-        start(relaxation, batch, 0, batch.count)
-        settle_maximum(relaxation, relaxation.cost)
+        explore(relaxation, batch, False)
     relaxation.explored = False
     word_count = relaxation.word_count
     for index in range(word_count):

@@ -8,7 +8,7 @@ import math
 from thts.compiled.entries import Entry
 from thts.compiled.kernels import inline
 from thts.compiled.vectors import filled, scalars
-from thts.heuristics.exploration import clear_marks, distance_to, settle, start
+from thts.heuristics.exploration import cleared_marks, distance_to, settle, start
 from thts.heuristics.relaxation import LANES, Batch, Relaxation
 
 IN_PLAN = 1
@@ -16,7 +16,7 @@ IN_PLAN = 1
 
 @inline
 def _trace_plan(relaxation: Relaxation, lane: int) -> float:
-    clear_marks(relaxation)
+    rules, marks = relaxation.rules, cleared_marks(relaxation, lane)
     if distance_to(relaxation, relaxation.goal, lane) == math.inf:
         return math.inf
     supporter, stack = scalars(relaxation.supporter), relaxation.stack
@@ -25,11 +25,11 @@ def _trace_plan(relaxation: Relaxation, lane: int) -> float:
     while done < count:
         rule = int(supporter[stack[done] * LANES + lane])
         done += 1
-        if not relaxation.marks[relaxation.action[rule]]:
-            relaxation.marks[relaxation.action[rule]] = IN_PLAN
-            total += relaxation.cost[rule]
-        for position in range(relaxation.need_start[rule], relaxation.need_start[rule + 1]):
-            fact = relaxation.needs[position]
+        if not marks[relaxation.action[rule]]:
+            marks[relaxation.action[rule]] = IN_PLAN
+            total += rules.cost[rule]
+        for position in range(rules.need_start[rule], rules.need_start[rule + 1]):
+            fact = rules.needs[position]
             if supporter[fact * LANES + lane] >= 0 and not relaxation.zone[fact]:
                 relaxation.zone[fact] = 1
                 stack[count] = fact
@@ -41,10 +41,10 @@ def _trace_plan(relaxation: Relaxation, lane: int) -> float:
 
 @Entry
 def estimate(relaxation: Relaxation, batch: Batch) -> None:
-    start(relaxation, batch, 0, batch.count)
+    start(relaxation, relaxation.rules, batch, 0, batch.count)
     supporter = relaxation.supporter
     for fact in range(len(supporter)):
         supporter[fact] = filled(supporter, -1.0)
-    settle(relaxation, relaxation.cost, True, True)
+    settle(relaxation, relaxation.rules, relaxation.rules.cost, True, True)
     for lane in range(batch.count):
         batch.values[lane] = _trace_plan(relaxation, lane)

@@ -9,7 +9,8 @@ import math
 from thts.compiled.entries import Entry
 from thts.compiled.kernels import inline
 from thts.compiled.machine import set_bit
-from thts.heuristics.exploration import clear_marks, distance_to, settle_maximum, start
+from thts.compiled.records import Bytes
+from thts.heuristics.exploration import cleared_marks, distance_to, settle, start
 from thts.heuristics.relaxation import Batch, Relaxation
 
 IN_A_CUT, ALONE_IN_A_CUT, IN_THE_LAST_CUT = 1, 2, 4
@@ -19,19 +20,21 @@ _NO_NEED, _UNREACHED = -1, -2
 
 @inline
 def _choose_hardest_needs(relaxation: Relaxation) -> None:
-    for rule in range(len(relaxation.cost)):
+    rules = relaxation.rules
+    for rule in range(len(relaxation.rules.cost)):
         hardest, farthest = _NO_NEED, 0.0
-        for position in range(relaxation.need_start[rule], relaxation.need_start[rule + 1]):
-            distance = distance_to(relaxation, relaxation.needs[position], 0)
+        for position in range(rules.need_start[rule], rules.need_start[rule + 1]):
+            distance = distance_to(relaxation, rules.needs[position], 0)
             if distance > farthest:
-                hardest, farthest = relaxation.needs[position], distance
+                hardest, farthest = rules.needs[position], distance
         relaxation.hardest[rule] = hardest if farthest < math.inf else _UNREACHED
 
 
 @inline
 def _gains_near_goal(relaxation: Relaxation, rule: int) -> bool:
-    for position in range(relaxation.gain_start[rule], relaxation.gain_start[rule + 1]):
-        if relaxation.zone[relaxation.gains[position]] == _NEAR_GOAL:
+    rules = relaxation.rules
+    for position in range(rules.gain_start[rule], rules.gain_start[rule + 1]):
+        if relaxation.zone[rules.gains[position]] == _NEAR_GOAL:
             return True
     return False
 
@@ -46,7 +49,7 @@ def _mark_goal_zone(relaxation: Relaxation) -> None:
     growing = True
     while growing:
         growing = False
-        for rule in range(len(relaxation.cost) - 1, -1, -1):
+        for rule in range(len(relaxation.rules.cost) - 1, -1, -1):
             need = relaxation.hardest[rule]
             free = need >= 0 and relaxation.remaining[rule] == 0
             if free and not zone[need] and _gains_near_goal(relaxation, rule):
@@ -55,16 +58,16 @@ def _mark_goal_zone(relaxation: Relaxation) -> None:
 
 
 @inline
-def _mark_cut(relaxation: Relaxation) -> float:
+def _mark_cut(relaxation: Relaxation, marks: Bytes) -> float:
     """Marks the actions that cross from the state's side to the goal zone; gives the least cost."""
-    zone, marks = relaxation.zone, relaxation.marks
+    zone, rules = relaxation.zone, relaxation.rules
     for action in range(len(marks)):
         marks[action] &= ~IN_THE_LAST_CUT
     cheapest, members, member = math.inf, 0, 0
     growing = True
     while growing:
         growing = False
-        for rule in range(len(relaxation.cost)):
+        for rule in range(len(relaxation.rules.cost)):
             need = relaxation.hardest[rule]
             if need == _UNREACHED or (need >= 0 and zone[need] != _BEFORE_GOAL):
                 continue
@@ -75,33 +78,32 @@ def _mark_cut(relaxation: Relaxation) -> float:
                 marks[member] |= IN_A_CUT | IN_THE_LAST_CUT
                 cheapest = min(cheapest, relaxation.remaining[rule])
                 continue
-            for position in range(relaxation.gain_start[rule], relaxation.gain_start[rule + 1]):
-                growing |= not zone[relaxation.gains[position]]
-                zone[relaxation.gains[position]] = _BEFORE_GOAL
+            for position in range(rules.gain_start[rule], rules.gain_start[rule + 1]):
+                growing |= not zone[rules.gains[position]]
+                zone[rules.gains[position]] = _BEFORE_GOAL
     if members == 1:
         marks[member] |= ALONE_IN_A_CUT
     return cheapest
 
 
 @inline
-def _sum_cuts(relaxation: Relaxation) -> float:
+def _sum_cuts(relaxation: Relaxation, marks: Bytes) -> float:
     remaining = relaxation.remaining
     for rule in range(len(remaining)):
-        remaining[rule] = relaxation.cost[rule]
-    clear_marks(relaxation)
+        remaining[rule] = relaxation.rules.cost[rule]
     total, h_max = 0.0, 0.0
     while True:
-        settle_maximum(relaxation, remaining)
+        settle(relaxation, relaxation.rules, remaining, False, False)
         distance = distance_to(relaxation, relaxation.goal, 0)
         h_max = max(h_max, distance)
         if distance == 0 or distance == math.inf:
             return max(total, h_max)
         _choose_hardest_needs(relaxation)
         _mark_goal_zone(relaxation)
-        cheapest = _mark_cut(relaxation)
+        cheapest = _mark_cut(relaxation, marks)
         total += cheapest
         for rule in range(len(remaining)):
-            if relaxation.marks[relaxation.action[rule]] & IN_THE_LAST_CUT:
+            if marks[relaxation.action[rule]] & IN_THE_LAST_CUT:
                 remaining[rule] = max(0.0, remaining[rule] - cheapest)
                 set_bit(relaxation.dirty, rule)
 
@@ -109,5 +111,5 @@ def _sum_cuts(relaxation: Relaxation) -> float:
 @Entry
 def estimate(relaxation: Relaxation, batch: Batch) -> None:
     for index in range(batch.count):
-        start(relaxation, batch, index, 1)
-        batch.values[index] = _sum_cuts(relaxation)
+        start(relaxation, relaxation.rules, batch, index, 1)
+        batch.values[index] = _sum_cuts(relaxation, cleared_marks(relaxation, index))

@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from thts.compiled.memory import zeros
 from thts.compiled.records import Bytes, Floats, Ints, Record, Singles, Words, record
 from thts.compiled.vectors import Vectors8
+from thts.heuristics.factoring import factored
+from thts.heuristics.rules import Pairs, Rules, make_rules
 from thts.memo import remembered
 from thts.model.applicability import pack
 from thts.model.costs import charges, cost_of_retries
 from thts.model.grounding import Grounding
 from thts.model.operators import DISJUNCTION, Operators
-from thts.model.relations import Indices, distinct_pairs, grouped, starts_of, ungrouped
+from thts.model.relations import Indices, distinct_pairs, ungrouped
 
 LANES = 8  # states evaluated together
 FAR = 1e30  # costs and their sums stop here, so that overflow is never taken for a dead end
@@ -29,33 +31,28 @@ class Batch(Record):
     count: int  # at most LANES
     states: Words  # [lane, word]
     values: Floats  # [lane] infinite in a proved dead end
+    work: int  # each exploration adds its own
 
 
 @record
 class Relaxation(Record):
     word_count: int
+    action_count: int
     goal: int  # fact
     literal_fact: Ints  # [literal] -1 if nothing tests it
     tested_true: Words  # [word] the atoms whose positive literal is a fact
     tested_false: Words
 
+    node: Ints  # [rule] in the operators
     action: Ints  # [rule] the action count for disjunctions and the goal
-    cost: Singles  # [rule] of the effect nodes from the action down to this one
-    need_start: Ints  # [rule + 1]
-    needs: Ints  # facts
-    gain_start: Ints  # [rule + 1]
-    gains: Ints  # facts
-
-    # The rules that need a fact, as masks on words of `dirty`.
-    wake_start: Ints  # [fact + 1]
-    wake_word: Ints
-    wake_mask: Words
+    rules: Rules  # a cost is that of the effect nodes from the action down to the rule's own
+    factored: Rules  # they give the same distances sooner, but belong to no action
 
     distance: Vectors8  # [fact] from each state of the batch
     explored: bool  # `distance` is that of the whole of the last batch
     supporter: Vectors8  # [fact] the rule that set the distance, or -1; h-FF only
     dirty: Words  # a bit for each rule that must be looked at again
-    marks: Bytes  # [action + 1] how the last state's estimate used each action
+    marks: Bytes  # [lane, action + 1] how each state's estimate used each action
 
     stack: Ints  # [fact]
     zone: Bytes  # [fact]
@@ -97,24 +94,22 @@ class Facts:
 
 
 def relax(
-    grounding: Grounding,
-    unit_costs: bool = False,
-    retries: bool = False,
-    rank: Indices | None = None,
-    least_cost: float = 0.0,
+    grounding: Grounding, unit_costs: bool = False, retries: bool = False, least_cost: float = 0.0
 ) -> Relaxation:
     """With `unit_costs`, every action costs 1. With `retries`, it also pays for the attempts that
-    change nothing, which stays admissible. `rank` orders the actions found equally late.
-    No action costs less than `least_cost`, which is not admissible.
+    change nothing, which stays admissible. No action costs less than `least_cost`, which is not.
     """
-    arguments = grounding, unit_costs, retries, least_cost, rank
-    tables = _shared_tables(*arguments) if rank is None else _tables(*arguments)
-    fact_count, rule_count = tables.goal + 1, len(tables.cost)
+    return with_room(_priced(grounding, unit_costs, retries, least_cost))
+
+
+def with_room(tables: Relaxation) -> Relaxation:
+    """The tables can be shared, but each user needs its own room to work in."""
+    fact_count, rule_count = tables.rules.fact_count, len(tables.rules.cost)
     return tables.copied(
-        distance=zeros((fact_count, LANES), np.float32),
+        distance=zeros((tables.factored.fact_count, LANES), np.float32),
         supporter=zeros((fact_count, LANES), np.float32),
-        dirty=zeros(rule_count // 64 + 1, np.int64),
-        marks=zeros(grounding.operators.action_count + 1, np.uint8),
+        dirty=zeros(max(rule_count, len(tables.factored.cost)) // 64 + 1, np.int64),
+        marks=zeros(LANES * (tables.action_count + 1), np.uint8),
         stack=zeros(fact_count, np.int32),
         zone=zeros(fact_count, np.uint8),
         remaining=zeros(rule_count, np.float32),
@@ -122,10 +117,26 @@ def relax(
     )
 
 
-def _tables(
-    grounding: Grounding, unit_costs: bool, retries: bool, least_cost: float, rank: Indices | None
-) -> Relaxation:
-    """Without the room to work in, which each user needs for itself."""
+@remembered
+def _priced(grounding: Grounding, unit_costs: bool, retries: bool, least_cost: float) -> Relaxation:
+    tables = _plain_tables(grounding)
+    operators, action = grounding.operators, tables.action
+    cost = tables.rules.cost
+    if not unit_costs:
+        owners, above = _ancestry(operators, tables.node)
+        cost = np.maximum(
+            np.bincount(owners, charges(operators)[above]), least_cost * cost.astype(float)
+        )
+        if retries:
+            cost += np.append(cost_of_retries(operators), 0)[action]
+        # Sums of such costs round in float32, and must not end above the true cost.
+        cost = np.where(cost * 256 % 1 == 0, cost, cost * (1 - 1e-5)).clip(max=FAR)
+    rules = tables.rules.copied(cost=cost)
+    return tables.copied(rules=rules, factored=factored(rules))
+
+
+def unit_cost_tables(grounding: Grounding, rank: Indices | None = None) -> Relaxation:
+    """Not factored, and without room. `rank` orders the actions found equally late."""
     operators = grounding.operators
     facts = Facts(operators)
     literal_fact = np.full(2 * operators.atom_count, -1)
@@ -134,45 +145,36 @@ def _tables(
 
     gainers, gains = _gains(operators, facts, literal_fact)
     nodes = np.unique(gainers)
-    owners, above = _ancestry(operators, nodes)
     action = np.full(len(nodes), operators.action_count)
-    np.minimum.at(action, owners, above)
-    cost = np.bincount(owners, charges(operators)[above], len(nodes))
-    if least_cost:
-        cost = np.maximum(cost, least_cost * (action < operators.action_count))
-    if retries:
-        cost += np.append(cost_of_retries(operators), 0)[action]
-    # Sums of such costs round in float32, and must not end above the true cost.
-    cost = np.where(cost * 256 % 1 == 0, cost, cost * (1 - 1e-5)).clip(max=FAR)
-    if unit_costs:
-        cost = (action < operators.action_count).astype(float)
+    np.minimum.at(action, *_ancestry(operators, nodes))
 
     # In the order that exploration found them, one pass over the rules does most of the work.
     tie_break = action if rank is None else np.append(rank, len(rank))[action]
     order = np.lexsort((tie_break, np.append(grounding.depth, np.inf)[action]))
     rule_of = np.argsort(order)
     needers, tests = path_tests(operators, nodes[order])
-    needers, needs = distinct_pairs(needers, facts.of(tests))
-    gainers, gains = distinct_pairs(rule_of[nodes.searchsorted(gainers)], gains)
-
-    relaxation = Relaxation(
+    rules = make_rules(
+        (action[order] < operators.action_count).astype(float),
+        np.zeros(len(nodes), bool),
+        Pairs(*distinct_pairs(needers, facts.of(tests))),
+        Pairs(*distinct_pairs(rule_of[nodes.searchsorted(gainers)], gains)),
+        facts.count,
+    )
+    return Relaxation(
         word_count=operators.word_count,
+        action_count=operators.action_count,
         goal=facts.goal,
         literal_fact=literal_fact,
         tested_true=pack(literal_fact[0::2] >= 0, operators.word_count),
         tested_false=pack(literal_fact[1::2] >= 0, operators.word_count),
+        node=nodes[order],
         action=action[order],
-        cost=cost[order],
-        need_start=starts_of(needers, len(nodes)),
-        needs=needs,
-        gain_start=starts_of(gainers, len(nodes)),
-        gains=gains,
+        rules=rules,
+        factored=rules,
     )
-    _index_needs(relaxation, needers, needs, facts.count)
-    return relaxation
 
 
-_shared_tables = remembered(_tables)
+_plain_tables = remembered(unit_cost_tables)
 
 
 def _gains(operators: Operators, facts: Facts, literal_fact: Indices) -> tuple[Indices, Indices]:
@@ -186,12 +188,3 @@ def _gains(operators: Operators, facts: Facts, literal_fact: Indices) -> tuple[I
         np.concatenate([changers[tested], options, [operators.goal]]),
         np.concatenate([literal_fact[changes[tested]], facts.of(~gates[positions]), [facts.goal]]),
     )
-
-
-def _index_needs(relaxation: Relaxation, rules: Indices, facts: Indices, fact_count: int) -> None:
-    _, by_fact = grouped(facts, np.arange(len(facts)), fact_count)
-    rules, facts = rules[by_fact], facts[by_fact]
-    firsts = np.flatnonzero(np.diff(facts << 32 | rules >> 6, prepend=-1))
-    relaxation.wake_start = starts_of(facts[firsts], fact_count)
-    relaxation.wake_word = rules[firsts] >> 6
-    relaxation.wake_mask = np.bitwise_or.reduceat(np.int64(1) << (rules & 63), firsts)

@@ -47,6 +47,7 @@ from thts.search.values import UNBOUNDED
 _BYTES_OF_A_PYTHON_STATE = 500  # a guess, for a small tuple and its entries in the tables
 _FREE_ACTION_SHARE = 0.25  # of the dearest
 _NEARLY_FREE = 1e-3
+_WORK_PER_BATCH = 20
 
 
 def assemble(
@@ -85,6 +86,7 @@ def assemble(
             heap_key=zeros(len(graph.nodes), np.float64),
             lap_nodes=zeros(len(graph.nodes), np.int32),
         ),
+        work_per_batch=_WORK_PER_BATCH,
         work_per_prior=prior.work if prior else 0,
         roots_of_logs=ROOTS_OF_LOGS,
         inverse_roots=INVERSE_ROOTS,
@@ -126,10 +128,8 @@ def fit_to_task(search: Search, task: Task, settings: Settings) -> None:
     # A user's heuristic takes this one's place, which still sets the scale.
     name = settings.heuristic if settings.heuristic in HEURISTICS else "h-add"
     least_cost = _cost_of_free_actions(task, settings)
-    relaxation = relax(task.grounding, task.discounted, settings.retries, least_cost=least_cost)
+    relaxation = relax(task.grounding, task.discounted, settings.retries, least_cost)
     search.heuristic = PlugIn.of(heuristic_entry(name), relaxation)
-    explores = name != "zero" or settings.forgetting != "never"
-    search.work_per_batch = 20 + explores * (len(relaxation.needs) + len(relaxation.gains)) // 2
     search.may_sample = log_of_most_outcomes(operators) > np.log(LISTED_PER_SAMPLE * recipe.samples)
     if settings.forgetting != "never":
         search.forgetter = PlugIn.of(forget, find_readers(operators, relaxation))

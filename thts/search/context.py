@@ -232,7 +232,8 @@ class Search(Record):
 
     # Work is counted, never timed, so that runs repeat. One unit is about one outcome's backup.
     work: int
-    work_per_batch: int
+    work_per_batch: int  # beside what the heuristic counts for itself
+    last_batch_work: int  # what it counted
     work_per_prior: int
     work_in_trials: int
     work_diving: int

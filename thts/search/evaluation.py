@@ -26,7 +26,6 @@ def flush_estimates(search: Search) -> None:
         return
     call(search.heuristic, batch)
     search.counts.evaluations += batch.count
-    search.work += search.work_per_batch
     for lane in range(batch.count):
         if search.discounting.is_on:
             batch.values[lane] = min(batch.values[lane], NO_GOAL_IN_SIGHT)
@@ -45,7 +44,8 @@ def flush_estimates(search: Search) -> None:
         unpaid = search.merged_by_forgetting < _PAYING_SHARE * judged
         if unpaid and recipe.forgetting == FORGET_WHERE_IT_PAYS:
             recipe.forgetting = NEVER_FORGET
-    batch.count = 0
+    search.work += search.work_per_batch + batch.work
+    search.last_batch_work, batch.count, batch.work = batch.work, 0, 0
 
 
 @kernel

@@ -87,7 +87,7 @@ class Prover(Planner):
         except InputError:  # its share of the memory cannot hold the start
             search.pause_at_work = 0
             return
-        share = _SHARE_IF_DEAR if search.work_per_batch >= _DEAR_HEURISTIC else _SHARE
+        share = _SHARE_IF_DEAR if search.last_batch_work >= _DEAR_HEURISTIC else _SHARE
         blind.pause_at_work, blind.pause_at = (
             int(share * search.work),
             self._equipment.answers.deadline,
