@@ -44,11 +44,11 @@ class Lessons:
         The first is minus the log of the total probability of the best actions, plus the expected
         regret. The second is the cross-entropy of the goal probability.
         """
-        words, codes, *answers = map(
-            np.stack, zip(*rng.choices(self.examples, k=size), strict=True)
-        )
-        logits, risks = module(self._wiring, *self._wiring.inputs(words, codes))
-        grades, chances = (torch.from_numpy(a).float().to(logits.device) for a in answers)
+        columns = map(np.stack, zip(*rng.choices(self.examples, k=size), strict=True))
+        words, codes, grades, chances = map(torch.from_numpy, columns)
+        device = self._wiring.device
+        logits, risks = module(self._wiring, words.to(device), codes.to(device))
+        grades, chances = grades.to(device).float(), chances.float().to(device)
         logs = logits.log_softmax(1)
         missed = -logs.masked_fill(grades > 0, -torch.inf).logsumexp(1)
         regret = (logs.exp() * (grades - 1).clamp(min=0)).sum(1) / _GRADES

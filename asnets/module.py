@@ -2,95 +2,49 @@
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from asnets.architecture import RISK_OFFSET, Architecture, Weights
 from asnets.features import APPLICABLE, FEATURES, NEEDED
+from asnets.pooling import Maxima, Sums
+from asnets.signature import predicates_of
 from asnets.wiring import Wiring
-from thts.errors import InputError
-from thts.model.applicability import unpack
-from thts.model.atoms import ALWAYS, NEVER
-from thts.model.relations import Indices, grouped, joined
-
-
-def checked_device(name: str) -> torch.device:
-    try:
-        device = torch.device(name)
-        torch.zeros(1, device=device).cpu()
-    # Torch reports a missing backend in all these ways.
-    except (RuntimeError, AssertionError, ImportError, TypeError) as error:
-        reason = str(error).strip().splitlines()[0][:200].rstrip(".")
-        raise InputError(
-            f'The device "{name}" is not available: {reason}. Leave it out to use the CPU.'
-        ) from None
-    return device
-
-
-def _maxima(values: Tensor, run: int) -> Tensor:
-    """Of each run of units. As an image with its channels last, it is far faster than `amax`."""
-    if run == 1:
-        return values
-    image = values.view(1, len(values), 1, -1).permute(0, 3, 1, 2)
-    return nn.functional.max_pool2d(image, (run, 1)).permute(0, 2, 3, 1).view(-1, *values.shape[1:])
-
-
-class _Pooling:
-    """The maximum over each owner's items. Owners of like size are padded and taken together."""
-
-    def __init__(self, owners: Indices, items: Indices, count: int, device: torch.device) -> None:
-        starts, items = grouped(owners, items, count)
-        sizes = np.diff(starts)
-        classes = np.ceil(np.log2(sizes))
-        groups = [np.flatnonzero(classes == size_class) for size_class in np.unique(classes)]
-        self._tables = []
-        for group in groups:
-            offsets = np.minimum(np.arange(sizes[group].max()), sizes[group, None] - 1)
-            self._tables.append(torch.tensor(items[starts[group, None] + offsets], device=device))
-        self._order = torch.tensor(np.argsort(joined(groups)), device=device)
-
-    def __call__(self, values: Tensor) -> Tensor:
-        parts = []
-        for table in self._tables:
-            gathered = values.index_select(0, table.flatten())
-            parts.append(_maxima(gathered, table.shape[1]))
-        if len(parts) == 1:
-            return parts[0]
-        return torch.cat(parts).index_select(0, self._order) if parts else values[:0]
+from thts.model.atoms import ALWAYS
+from thts.model.relations import Indices, Mask
 
 
 class TorchWiring:
     """A problem's wiring on one device."""
 
     def __init__(self, wiring: Wiring, device: torch.device) -> None:
-        def on_device(array: Indices) -> Tensor:
+        def on_device(array: Indices | Mask) -> Tensor:
             return torch.tensor(array, device=device)
 
-        self.device = device
-        self._atoms = wiring.proposition_atom
+        self.device, atoms = device, wiring.proposition_atom
+        self._word, self._offset = map(on_device, np.divmod(atoms.clip(min=0), 64))
+        self._is_fluent, self._is_always = on_device(atoms >= 0), on_device(atoms == ALWAYS)
         self.goal = on_device(wiring.proposition_goal).float()
         self.action_schema = on_device(wiring.action_schema)
         self.proposition_predicate = on_device(wiring.proposition_predicate)
         self.port_link = on_device(wiring.port_link)
-        self.slots = on_device(wiring.slot_action), on_device(wiring.slot_port)
-        self.members = on_device(wiring.member_proposition), on_device(wiring.member_port)
-        ports = len(wiring.port_link)
-        self.pool_actions = _Pooling(wiring.slot_port, wiring.slot_action, ports, device)
-        self.pool_members = _Pooling(wiring.member_port, wiring.member_proposition, ports, device)
+        ports, slots = len(wiring.port_link), (wiring.slot_action, wiring.slot_port)
+        members = wiring.member_proposition, wiring.member_port
+        self.pool_actions = Maxima(*slots[::-1], ports, device)
+        self.pool_members = Maxima(*members[::-1], ports, device)
+        self.sum_for_actions = Sums(*slots, len(wiring.action_schema), device)
+        self.sum_for_propositions = Sums(*members, len(atoms), device)
 
-    def inputs(self, states: NDArray[np.int64], codes: NDArray[np.uint8]) -> tuple[Tensor, Tensor]:
-        """Gives truth values [proposition, state] and codes [action, state]."""
-        bits = np.pad(unpack(states), ((0, 0), (0, 2)))
-        bits[:, NEVER], bits[:, ALWAYS] = 0, 1
-        truth = torch.from_numpy(bits.T[self._atoms]).to(self.device)
-        return truth.float(), torch.from_numpy(codes.T.copy()).to(self.device).long()
+    def truth(self, words: Tensor) -> Tensor:
+        """From packed states [state, word] to [proposition, state]."""
+        bits = words.index_select(1, self._word) >> self._offset
+        return (bits & self._is_fluent | self._is_always).T.float()
 
 
 class ASNet(nn.Module):
     """One set of weights for every problem of a domain."""
 
     feature_table: Tensor
-    link_predicates: Tensor
+    predicate_links: Tensor  # 1 where a link is the predicate's
 
     def __init__(self, architecture: Architecture, weights: Weights, dropout: float = 0.0) -> None:
         super().__init__()
@@ -98,13 +52,19 @@ class ASNet(nn.Module):
         self.weights = nn.ParameterDict({name: torch.tensor(w) for name, w in weights.items()})
         self.dropout = nn.Dropout(dropout)
         self.register_buffer("feature_table", torch.tensor(FEATURES[architecture.features].table()))
-        self.register_buffer("link_predicates", torch.tensor(architecture.link_predicates()))
+        predicates = np.arange(len(predicates_of(architecture.signature)))
+        links = predicates[:, None] == architecture.link_predicates()
+        self.register_buffer("predicate_links", torch.tensor(links).float())
 
     def export(self) -> Weights:
         return {name: w.detach().cpu().numpy().copy() for name, w in self.weights.items()}
 
-    def forward(self, wiring: TorchWiring, truth: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits [state, action], minus infinity for inapplicable actions, and risks [state]."""
+    def forward(self, wiring: TorchWiring, words: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
+        """From packed states and their codes [state, action] to logits and risks [state].
+
+        The logit of an inapplicable action is minus infinity.
+        """
+        truth, codes = wiring.truth(words), codes.T.contiguous().long()
         propositions = torch.stack([truth, wiring.goal[:, None].expand_as(truth)], dim=2)
         actions = self._action_layer(0, wiring, propositions, self.feature_table[codes])
         propositions = propositions[:, :, :0]
@@ -124,7 +84,9 @@ class ASNet(nn.Module):
         name = f"action_{layer}"
         ports = wiring.pool_members(read)
         bias = self.weights[f"{name}_bias"]
-        return self._affine(name, wiring, ports, wiring.slots, own, bias, wiring.action_schema)
+        return self._affine(
+            name, wiring, ports, wiring.sum_for_actions, own, bias, wiring.action_schema
+        )
 
     def _proposition_layer(
         self, layer: int, wiring: TorchWiring, read: Tensor, own: Tensor
@@ -133,22 +95,22 @@ class ASNet(nn.Module):
         name = f"proposition_{layer}"
         ports = wiring.pool_actions(read) + 1
         floors = self.weights[f"{name}_links"].sum(1)
-        bias = self.weights[f"{name}_bias"].index_add(0, self.link_predicates, -floors)
+        bias = self.weights[f"{name}_bias"] - self.predicate_links @ floors
         kinds = wiring.proposition_predicate
-        return self._affine(name, wiring, ports, wiring.members, own, bias, kinds)
+        return self._affine(name, wiring, ports, wiring.sum_for_propositions, own, bias, kinds)
 
     def _affine(
         self,
         name: str,
         wiring: TorchWiring,
         ports: Tensor,
-        pairs: tuple[Tensor, Tensor],
+        sum_ports: Sums,
         own: Tensor,
         bias: Tensor,
         kinds: Tensor,
     ) -> Tensor:
-        """`pairs` are units with their ports; `kinds` is each unit's schema or predicate."""
+        """`kinds` is each unit's schema or predicate."""
         projected = ports @ self.weights[f"{name}_links"].index_select(0, wiring.port_link)
         total = own @ self.weights[f"{name}_own"].index_select(0, kinds)
         total = total + bias.index_select(0, kinds)[:, None]
-        return total.index_add(0, pairs[0], projected.index_select(0, pairs[1]))
+        return total + sum_ports(projected)

@@ -10,15 +10,18 @@ import numpy as np
 from asnets import checkpoint
 from asnets.architecture import Architecture, Weights
 from asnets.compiled_evaluator import evaluate, make_network
-from asnets.signature import differences, signature_of
-from asnets.wiring import Wiring, wire
+from asnets.devices import AUTO, checked_device, chosen_device
+from asnets.settings import TrainingSettings
+from asnets.signature import Signature, differences, signature_of
+from asnets.wiring import wire
 from thts.compiled.entries import PlugIn
-from thts.errors import InputError
+from thts.errors import InputError, checked_seed
+from thts.memo import remembered
 from thts.model.task import Action, State, Task
 from thts.search.context import PriorRequest
 from thts.search.prior import BatchPrior, CompiledPrior
+from thts.search.settings import validated
 
-_BATCH_SIZE = 64
 _WORK_PER_PORT = 8
 _DIFFERENCES_SHOWN = 4
 
@@ -35,9 +38,13 @@ class Prior:
     def save(self, path: str | os.PathLike[str]) -> None:
         checkpoint.write(path, self.architecture, self.weights)
 
-    def bind(self, task: Task, device: str | None = None) -> CompiledPrior | BatchPrior:
+    def bind(
+        self, task: Task, device: str | None = None, usual_batch: int = 1
+    ) -> CompiledPrior | BatchPrior:
         """The planner calls this."""
-        wiring, device = self._wire(task), device or self.device
+        check_domain(self.architecture, task)
+        wiring = wire(task)
+        device = chosen_device(device or self.device, len(wiring.port_link), usual_batch)
         work = _WORK_PER_PORT * len(wiring.port_link)
         if device is None:
             network = make_network(self.architecture, self.weights, task, wiring)
@@ -45,7 +52,7 @@ class Prior:
         from asnets.torch_evaluator import TorchEvaluator  # torch takes seconds to import
 
         evaluator = TorchEvaluator(self.architecture, self.weights, task, wiring, device)
-        return BatchPrior(evaluator, _BATCH_SIZE, work)
+        return BatchPrior(evaluator, evaluator.batch_size, work, overlaps=usual_batch > 1)
 
     def policy(self, task: Task) -> Callable[[State], dict[Action, float]]:
         """A function from a state to the probability of each applicable action."""
@@ -68,7 +75,7 @@ class Prior:
         def outputs(state: State) -> tuple[dict[Action, float], float]:
             actions = task.applicable(state)
             indices = [action.index for action in actions]
-            words = np.frombuffer(task.bits_of(state), np.int64).copy()
+            words = task.words_of(state)
             if isinstance(bound, BatchPrior):
                 (row,), (risk,) = bound.evaluate(words[None])
                 values = row[indices]
@@ -81,14 +88,14 @@ class Prior:
 
         return outputs
 
-    def _wire(self, task: Task) -> Wiring:
-        check_domain(self.architecture, task)
-        return wire(task)
+
+@remembered
+def _signature(task: Task) -> Signature:
+    return signature_of(task.problem.domain)
 
 
 def check_domain(architecture: Architecture, task: Task) -> None:
-    domain = task.problem.domain
-    found = differences(architecture.signature, signature_of(domain))
+    domain, found = task.problem.domain, differences(architecture.signature, _signature(task))
     if found:
         hidden = len(found) - _DIFFERENCES_SHOWN
         listed = "; ".join(found[:_DIFFERENCES_SHOWN]) + (f"; {hidden} more" if hidden > 0 else "")
@@ -102,7 +109,8 @@ def untrained_prior(
     task: Task, seed: int = 0, features: str = "relaxed-plan", layers: int = 2
 ) -> Prior:
     """Random weights, scaled by each module's number of inputs."""
-    domain, rng = task.problem.domain, np.random.default_rng(seed)
+    validated(TrainingSettings, {"features": features, "layers": layers})
+    domain, rng = task.problem.domain, np.random.default_rng(checked_seed(seed))
     architecture = Architecture(domain.name, signature_of(domain), features, layers)
     weights: Weights = {}
     for name, shape in architecture.shapes().items():
@@ -123,8 +131,6 @@ def untrained_prior(
 def load(path: str | os.PathLike[str], *, device: str | None = None) -> Prior:
     """Reads a checkpoint. With a torch `device`, the network runs there, in batches."""
     prior = Prior(*checkpoint.read(path), device)
-    if device is not None:
-        from asnets.module import checked_device
-
+    if device is not None and device != AUTO:
         checked_device(device)
     return prior

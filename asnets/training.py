@@ -10,13 +10,14 @@ from typing import Any
 from tqdm import tqdm
 
 from asnets.course import Course, Generator
+from asnets.devices import checked_device, chosen_device
 from asnets.epoch import Epoch
 from asnets.learner import Learner, own_torch_state
-from asnets.module import checked_device
 from asnets.prior import Prior, check_domain, untrained_prior
 from asnets.settings import VALIDATION_PROBLEMS, TrainingSettings
 from asnets.stopping import Clock, Stopping
 from asnets.validation import Validation
+from asnets.wiring import wire
 from thts.errors import InputError, checked_seed
 from thts.model.task import Task
 from thts.search.settings import given_values, validated
@@ -40,7 +41,7 @@ def train(
     """
     started = time.monotonic()
     settings = validated(TrainingSettings, given_values(overrides))
-    device, rng = checked_device(settings.device), random.Random(checked_seed(seed))
+    rng = random.Random(checked_seed(seed))
     source = _source(problems, sizes)
     if validation is not None:
         tests = _tasks(validation, "Validation")
@@ -56,6 +57,8 @@ def train(
                 f'"{task.name}" is a reward problem, and training needs a goal problem.'
             )
 
+    ports = len(wire(max(tests, key=lambda task: task.operators.action_count)).port_link)
+    device = checked_device(chosen_device(settings.device, ports, settings.batch_size) or "cpu")
     clock = Clock(started, settings.seconds)
     course = Course(source, start, settings, device, rng, clock.is_out)
     judge = Validation(tests, start.architecture.features)

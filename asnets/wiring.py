@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from asnets.signature import QUANTIFIED, canonical_form, predicates_of, signature_of
+from thts.memo import remembered
 from thts.model.atoms import ALWAYS, NEVER
 from thts.model.grounding import Grounding
 from thts.model.operators import Operators
@@ -32,6 +33,7 @@ class Wiring:
     member_proposition: Indices
 
 
+@remembered
 def wire(task: Task) -> Wiring:
     grounding = task.grounding
     object_count = len(grounding.objects.names)

@@ -26,6 +26,7 @@ GROUPS = [
     "heuristic",
     "translator",
     "network",
+    "devices",
     "scaling",
     "interfaces",
     "imprecise",

@@ -1,11 +1,14 @@
 """The public problems, and ways to play and to time."""
 
 import functools
+import multiprocessing
 import os
+import resource
 import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import asnets
@@ -106,3 +109,13 @@ def measured(*arguments):
 
 def median_seconds(work, repeats):
     return statistics.median(timed(work)[0] for _ in range(repeats))
+
+
+def alone(work, *arguments):
+    """In a process of its own, since a peak of memory never comes down."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6

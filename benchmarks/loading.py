@@ -1,15 +1,12 @@
 """Loading the competition's problems at their own costs, and how that grows with their size."""
 
-import multiprocessing
-import resource
 import statistics
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
 import envs
 import thts
-from benchmarks.common import ippc, ippc_problems, timed
+from benchmarks.common import alone, ippc, ippc_problems, peak_megabytes, timed
 from thts.ppddl import PPDDLWarning
 
 
@@ -23,7 +20,7 @@ class Load(NamedTuple):
 def figures():
     warnings.simplefilter("ignore", PPDDLWarning)
     thts.Planner(ippc("blocksworld", 1))  # imports and compiling are not timed
-    loads = {f"{d} p{n:02}": _alone(_measure, ippc, d, n, False) for d, n in ippc_problems()}
+    loads = {f"{d} p{n:02}": alone(_measure, ippc, d, n, False) for d, n in ippc_problems()}
     loaded = {name: load for name, load in loads.items() if not load.refusal}
     yield "problems that load", f"{len(loaded)} of {len(loads)}", "127 of 130"
     median = statistics.median(load.seconds for load in loaded.values())
@@ -39,7 +36,7 @@ def figures():
     for name, (make, small, large) in _GROWTH.items():
         # The quickest of three, since the small loads are short enough to be noisy.
         before, after = (
-            min(_alone(_measure, make, *size) for _ in range(3)) for size in (small, large)
+            min(alone(_measure, make, *size) for _ in range(3)) for size in (small, large)
         )
         size, seconds, memory = (after[i] / before[i] for i in (2, 0, 1))
         figure = f"{size:.1f} times the ground size takes {seconds:.1f} times the time "
@@ -47,7 +44,7 @@ def figures():
         yield f"growth, {name}", figure, "no faster than the size"
 
     for domain, number in _LARGE_GOAL_PROBLEMS:
-        figure = _spent(_alone(_measure_planner, domain, number))
+        figure = _spent(alone(_measure_planner, domain, number))
         yield f"making a planner, {domain} p{number:02}", figure, None
 
 
@@ -73,16 +70,6 @@ def _spent(load):
     return f"{load.seconds:.2f} s, {load.megabytes:,.0f} MB"
 
 
-def _alone(work, *arguments):
-    """In a process of its own, since a peak of memory never comes down."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-        return pool.submit(work, *arguments).result()
-
-
-def _peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-
-
 def _measure(make, *arguments):
     def attempt():
         try:
@@ -91,12 +78,12 @@ def _measure(make, *arguments):
             return 0, str(error)
         return len(tables.kind) + len(tables.tests) + len(tables.changes), ""
 
-    before = _peak_megabytes()
+    before = peak_megabytes()
     seconds, result = timed(attempt)
-    return Load(seconds, _peak_megabytes() - before, *result)
+    return Load(seconds, peak_megabytes() - before, *result)
 
 
 def _measure_planner(domain, number):
-    before = _peak_megabytes()
+    before = peak_megabytes()
     task = ippc(domain, number, False)
-    return Load(timed(lambda: thts.Planner(task))[0], _peak_megabytes() - before, 0)
+    return Load(timed(lambda: thts.Planner(task))[0], peak_megabytes() - before, 0)

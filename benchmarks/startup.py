@@ -6,15 +6,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import ippc_files, measured, median_seconds, timed
-
-_THTS = str(Path(sys.executable).with_name("thts"))
+from benchmarks.common import ROOT, ippc_files, measured, median_seconds, timed
 
 
 def command(*arguments, **environment):
-    line = [_THTS, *map(str, arguments)]
+    line = [sys.executable, "-m", "thts_lab", *map(str, arguments)]
     return subprocess.run(
-        line, env=os.environ | environment, check=True, capture_output=True, text=True
+        line, cwd=ROOT, env=os.environ | environment, check=True, capture_output=True, text=True
     )
 
 

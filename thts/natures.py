@@ -10,7 +10,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from thts.errors import InputError, unknown_name
-from thts.model.operators import Operators, children_of
+from thts.model.operators import Operators, children_of, corners_of
 from thts.model.queries import Queries, draw_seed
 from thts.model.task import Action, State, Successor, Task
 from thts.search.planner import Planner
@@ -185,8 +185,7 @@ def _take_worst_corners(operators: Operators, scores: dict[int, list[float]]) ->
     groups = defaultdict(list)
     for node in scores:
         credal = operators.credal_sets[operators.credal[node]]
-        corners = operators.corners[credal.first_corner :][: credal.corner_count * credal.width]
-        groups[credal.family or -node].append((node, credal, corners.reshape(-1, credal.width)))
+        groups[credal.family or -node].append((node, credal, corners_of(operators, credal)))
     for group in groups.values():
         if len(group) == 1 or all(credal.is_segment for _, credal, _ in group):
             worst = np.argmax(sum(corners @ scores[node] for node, _, corners in group))

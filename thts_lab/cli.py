@@ -1,5 +1,7 @@
 """The `thts` command: its options, and nothing else. Each command imports its work when it runs."""
 
+import atexit
+import gc
 import sys
 import warnings
 from pathlib import Path
@@ -263,6 +265,7 @@ def generate(
 
 def main() -> None:
     end_at_once_on_ctrl_c()
+    atexit.register(gc.freeze)  # a last search for garbage would take a tenth of a second
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="thts")

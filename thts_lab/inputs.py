@@ -28,9 +28,7 @@ class Source:
 
     def bundled(self) -> list[str]:
         """All the specs, or none if they are files."""
-        import envs
-
-        found = [spec for spec in self.specs if envs.is_bundled(spec) and not Path(spec).is_file()]
+        found = [spec for spec in self.specs if not Path(spec).is_file() and _is_bundled(spec)]
         if 0 < len(found) < len(self.specs):
             raise InputError("Give either PPDDL files or bundled problems, not both.")
         return found
@@ -43,10 +41,11 @@ class Source:
 
     def tasks(self, *, take_all: bool = False) -> list[thts.Task]:
         """Unless `take_all`, files with several problems need `names`."""
-        import envs
         from thts.ppddl import read_files, read_text
 
         if bundled := self.bundled():
+            import envs
+
             # Generators that ignore the seed repeat themselves.
             texts = dict.fromkeys(
                 (envs.domain_text(name), envs.problem_text(name, size, self.seed + instance))
@@ -69,6 +68,12 @@ class Source:
 
         problem = with_margin(definitions.problem(name), self.widen)
         return thts.Task(problem, self.unit_costs, self.size_limit or SIZE_LIMIT)
+
+
+def _is_bundled(spec: str) -> bool:
+    import envs  # and with it Gymnasium, which files do not need
+
+    return envs.is_bundled(spec)
 
 
 def assignments(pairs: Iterable[str] | None, flags: dict[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Ctrl-C ends a command at once, unless a result is being written."""
 
+import ctypes
 import os
 import signal
 import sys
@@ -21,7 +22,7 @@ def end_at_once_on_ctrl_c() -> None:
 
 @contextmanager
 def last_words(line: str) -> Iterator[None]:
-    """In here Ctrl-C prints the line, and exits with 130. A thread listens, so none of it waits."""
+    """In here Ctrl-C prints the line, and ends the process. A thread listens, so neither waits."""
     if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
         yield
         return
@@ -49,7 +50,13 @@ def _listen(reader: int, line: str) -> None:
                     below_the_bar = "\n" if sys.stderr.isatty() else ""
                     print(below_the_bar + line, file=sys.stderr, flush=True)
                 finally:  # Ctrl-C may also have ended whoever reads the stream
-                    os._exit(128 + signal.SIGINT)
+                    _die_of_ctrl_c()
+
+
+def _die_of_ctrl_c() -> None:
+    """A plain exit would let a shell's loop go on. Python sets handlers only on its main thread."""
+    ctypes.CDLL(None).signal(signal.SIGINT, None)
+    signal.raise_signal(signal.SIGINT)
 
 
 @contextmanager

@@ -144,3 +144,8 @@ def test_a_value_does_not_depend_on_its_lane_or_its_neighbours(blocks, name):
         alone = [thts.estimate(task, [state], name)[0] for state in states]
         for shift in range(8):
             assert thts.estimate(task, states[shift:], name) == alone[shift:]
+
+
+def test_states_may_come_from_any_iterable(blocks):
+    states = walk(blocks, 10)
+    assert thts.estimate(blocks, iter(states)) == thts.estimate(blocks, states)

@@ -217,3 +217,17 @@ def test_a_new_initial_state_keeps_the_cost_functions_that_it_does_not_mention()
     for init, cost in ((state, 5), ([*task.atoms(state), "(= (toll c) 7)"], 7)):
         moved = task.replace(init=init)
         assert moved.successors(moved.initial_state, "(drive b c)")[0].cost == cost
+
+
+def test_an_action_asked_for_by_a_wrong_number_or_type_is_refused(task):
+    for index in (-1, task.operators.action_count, "0"):
+        with pytest.raises(thts.InputError, match="numbered from 0"):
+            task.action_at(index)
+    with pytest.raises(thts.InputError, match="as text"):
+        task.action(3)
+
+
+def test_atoms_read_before_give_the_same_state_in_any_spelling(task):
+    atoms = task.atoms(task.initial_state)
+    for texts in (atoms, [atom.upper() for atom in atoms], [" ".join(atoms)], atoms + atoms):
+        assert task.state(texts) == task.state(iter(texts)) == task.initial_state

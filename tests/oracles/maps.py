@@ -42,13 +42,15 @@ def chain(length, name="c", cost=1, end="goal"):
 class TablePrior:
     """Probabilities in proportion to a weight for each action's name, which is 1 unless given."""
 
-    def __init__(self, batch_size=1, **weights):
-        self.batch_size, self.weights = batch_size, weights
+    def __init__(self, batch_size=1, overlaps=False, **weights):
+        self.batch_size, self.overlaps, self.weights = batch_size, overlaps, weights
         self.batches = []  # the states asked about
         self.error = None  # raised once, by the next batch
+        self.before_answering = lambda: None
 
-    def bind(self, task, device):
+    def bind(self, task, device, usual_batch):
         def evaluate(rows):
+            self.before_answering()
             if self.error:
                 error, self.error = self.error, None
                 raise error
@@ -61,4 +63,4 @@ class TablePrior:
                 answer /= answer.sum()
             return answers, np.zeros(len(rows), np.float32)
 
-        return BatchPrior(evaluate, self.batch_size, work=100)
+        return BatchPrior(evaluate, self.batch_size, work=100, overlaps=self.overlaps)

@@ -32,7 +32,7 @@ def corridor():
     "algorithm", ["auto", "uct", "dp-uct", "uct-star", "ranked-asnet", "max-asnet"]
 )
 def test_a_capped_planner_spends_its_budget_and_keeps_deciding(corridor, algorithm, memory):
-    prior = TablePrior(batch_size=8, walk=9) if "asnet" in algorithm else None
+    prior = TablePrior(8, overlaps=memory == 1, walk=9) if "asnet" in algorithm else None
     trials = 150 if algorithm == "auto" else 1500  # its trials are far longer
     planner = thts.Planner(
         corridor, algorithm=algorithm, prior=prior, memory=memory, trials=trials, seed=0

@@ -2,6 +2,7 @@ import os
 import random
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -189,24 +190,49 @@ def test_a_prior_that_goes_in_circles_does_not_starve_the_search():
     assert (decision.converged, decision.action.name) == (True, "go")
 
 
-@pytest.mark.parametrize("algorithm", ["simple-asnet", "ranked-asnet", "stochastic-asnet"])
-def test_trials_in_flight_share_batches_and_are_all_backed_up(algorithm):
+def twenty_ways():
     moves = {f"go{i}": ("start", 1, f"p{i}") for i in range(20)}
     moves |= {f"pay{i}_{cost}": (f"p{i}", cost + i, "goal") for i in range(20) for cost in (1, 5)}
-    task, prior = map_task(**moves), TablePrior(batch_size=8)
+    return map_task(**moves)
+
+
+@pytest.mark.parametrize("overlaps", [False, True])
+@pytest.mark.parametrize("algorithm", ["simple-asnet", "ranked-asnet", "stochastic-asnet"])
+def test_trials_in_flight_share_batches_and_are_all_backed_up(algorithm, overlaps):
+    task, prior = twenty_ways(), TablePrior(8, overlaps)
     decision = planner_for(task, algorithm, prior=prior, trials=500).decide(task.initial_state)
     asked = [state for batch in prior.batches for state in batch]
     assert len(asked) == len(set(asked))
     assert 1 < max(map(len, prior.batches)) <= 8
     assert decision.trials == 500
-    assert 492 <= sum(decision.visits.values()) <= 500
+    assert 500 - 8 * (1 + overlaps) <= sum(decision.visits.values()) <= 500
     assert decision.action.name == "go0"
 
 
+def test_the_search_goes_on_during_a_batch_and_repeats_however_long_that_takes():
+    def run(delay):
+        task, prior = twenty_ways(), TablePrior(2, overlaps=True, pay3_5=4)
+        planner = planner_for(task, "simple-asnet", prior=prior, trials=300)
+        trials_meanwhile = []
+
+        def wait():
+            before = planner.counts["trials"]
+            time.sleep(delay)
+            trials_meanwhile.append(planner.counts["trials"] - before)
+
+        prior.before_answering = wait
+        return planner.decide(task.initial_state).visits, prior.batches, sum(trials_meanwhile)
+
+    quick, slow = run(0), run(0.02)
+    assert quick[:2] == slow[:2]
+    assert slow[2] > 0
+
+
+@pytest.mark.parametrize("overlaps", [False, True])
 @pytest.mark.parametrize("error", [RuntimeError, KeyboardInterrupt])
 @pytest.mark.parametrize("algorithm", ["auto", "ranked-asnet", "max-asnet", "policy"])
-def test_a_prior_that_raises_leaves_the_planner_usable(algorithm, error):
-    prior = TablePrior(batch_size=4, wade=3, climb=3)
+def test_a_prior_that_raises_leaves_the_planner_usable(algorithm, error, overlaps):
+    prior = TablePrior(4, overlaps, wade=3, climb=3)
     planner = planner_for(RIVER, algorithm, prior=prior, trials=2000, exploration=500)
     prior.error = error()
     with pytest.raises(error):

@@ -52,10 +52,10 @@ ctrl_c()
 @pytest.mark.parametrize(
     ("program", "expected"),
     [
-        pytest.param(IN_COMPILED_CODE, (130, "", "Bye.\n"), id="in compiled code"),
-        pytest.param(WHILE_WRITING, (130, "whole\n", "Bye.\n"), id="while writing"),
+        pytest.param(IN_COMPILED_CODE, (-signal.SIGINT, "", "Bye.\n"), id="in compiled code"),
+        pytest.param(WHILE_WRITING, (-signal.SIGINT, "whole\n", "Bye.\n"), id="while writing"),
         pytest.param(IGNORED, (0, "", ""), id="ignored"),
-        pytest.param(NOBODY_READS, (130, "", ""), id="nobody reads"),
+        pytest.param(NOBODY_READS, (-signal.SIGINT, "", ""), id="nobody reads"),
         pytest.param(AFTERWARDS, (-signal.SIGINT, "", ""), id="afterwards"),
     ],
 )

@@ -99,7 +99,7 @@ def test_ctrl_c_ends_the_process_and_changes_no_file(folder, line, stream, sign_
         process.send_signal(signal.SIGINT)
         _, err = process.communicate(timeout=PATIENCE)
     if line.startswith("plan"):
-        assert (process.returncode, err.splitlines()[-1]) == (130, "Interrupted.")
+        assert (process.returncode, err.splitlines()[-1]) == (-signal.SIGINT, "Interrupted.")
     else:
         assert process.returncode == -signal.SIGINT
     assert "Traceback" not in err

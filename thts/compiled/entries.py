@@ -13,7 +13,7 @@ import re
 import sys
 import typing
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -21,6 +21,9 @@ import numba
 import platformdirs
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.caching import FunctionCache
+from numba.core.ccallback import CFunc
+from numba.core.runtime import rtsys
 
 from thts.compiled.kernels import inline
 from thts.compiled.pointers import BYTE_POINTER, primitive
@@ -69,12 +72,32 @@ class Entry(Generic[Parameters, Result]):
             Entry._announced = True
             kept = f"kept in {folder.parent}" if folder else "not kept: set THTS_CACHE to a folder"
             _log.warning("Compiling for this machine, in under a minute. The result is %s.", kept)
-        signature = (self._result or numba.void)(*self._arguments)
+        signature = tuple(self._arguments), self._result or numba.void
+        compiled: Any = CFunc(self._function, signature, {}, dict(_OPTIONS))
+        if folder:
+            compiled._cache = _Cache(self._function, folder)
+        compiled.compile()
+        return compiled
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
         users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            return numba.cfunc(signature, cache=bool(folder), **_OPTIONS)(self._function)
+            super().__init__(function)
         finally:
             numba.config.CACHE_DIR = users_folder
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it needs to compile, which takes 0.4 s."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+
+@cache
+def _source_and_imports(module: str) -> tuple[bytes, list[str]]:
+    source = Path(inspect.getfile(sys.modules[module])).read_text(encoding="utf-8")
+    return source.encode(), list(dict.fromkeys(_IMPORT.findall(source)))
 
 
 def _cache_folder(function: Callable[..., Any]) -> Path | None:
@@ -84,9 +107,8 @@ def _cache_folder(function: Callable[..., Any]) -> Path | None:
     packages = {"thts", function.__module__.partition(".")[0]}
     modules = [function.__module__]
     for module in modules:
-        source = Path(inspect.getfile(sys.modules[module])).read_text(encoding="utf-8")
-        digest.update(source.encode())
-        imported = dict.fromkeys(_IMPORT.findall(source))
+        source, imported = _source_and_imports(module)
+        digest.update(source)
         modules += [m for m in imported if m.partition(".")[0] in packages and m not in modules]
     root = Path(os.environ.get("THTS_CACHE") or platformdirs.user_cache_dir("thts"))
     folder = root / f"{function.__name__}-{digest.hexdigest()[:16]}"

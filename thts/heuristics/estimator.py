@@ -1,6 +1,6 @@
 """A heuristic by name, for compiled callers and for Python."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from importlib import import_module
 
 import numpy as np
@@ -18,16 +18,16 @@ def heuristic_entry(name: str) -> Entry[[Relaxation, Batch], None]:
     return import_module(HEURISTICS[name].module).estimate
 
 
-def estimate(task: Task, states: Sequence[State], heuristic: str = "h-add") -> list[float]:
+def estimate(task: Task, states: Iterable[State], heuristic: str = "h-add") -> list[float]:
     """The heuristic's value in each state: infinite where it proves a dead end."""
-    if isinstance(states, State):
+    if not isinstance(states, Iterable):
         raise InputError("Give a list of states, as in thts.estimate(task, [state]).")
-    entry = heuristic_entry(heuristic)
+    entry, rows = heuristic_entry(heuristic), list(map(task.words_of, states))
     relaxation, batch = relax(task.grounding), make_batch(task.operators.word_count)
     values: list[float] = []
-    for first in range(0, len(states), LANES):
-        chunk = states[first : first + LANES]
-        words = np.frombuffer(b"".join(map(task.bits_of, chunk)), np.int64)
+    for first in range(0, len(rows), LANES):
+        chunk = rows[first : first + LANES]
+        words = np.concatenate(chunk)
         batch.count, batch.states[: len(words)] = len(chunk), words
         entry(relaxation, batch)
         values += batch.values[: len(chunk)].tolist()

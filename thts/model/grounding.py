@@ -32,7 +32,7 @@ class Grounding:
             self._limit.check(schema.name, count)
             self._limit.entries.spend(schema.name, count)
         accounts = set() if unit_costs else _counted_accounts(problem)
-        self.unit_costs = not accounts and problem.goal is not None  # asked for, or by default
+        all_cost_one = not accounts and problem.goal is not None
         amounts = Amounts(problem)
         forest = Forest(amounts, self.atoms, self._limit, accounts)
 
@@ -49,7 +49,7 @@ class Grounding:
 
         for schema, bindings, nodes in zip(self.schemas, self.actions, roots, strict=True):
             forest.origin = schema.name
-            if self.unit_costs:
+            if all_cost_one:
                 forest.add_costs(nodes, np.broadcast_to(1.0, len(nodes)))
             forest.add_tests(schema.precondition, bindings, nodes)
             forest.add_effect(schema.effect, bindings, nodes)

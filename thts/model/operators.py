@@ -70,3 +70,9 @@ def tests_of(operators: Operators, node: int) -> list[int]:
 
 def literals_changed(operators: Operators, node: int) -> list[int]:
     return operators.changes[slice(*operators.change_start[node : node + 2])].tolist()
+
+
+def corners_of(operators: Operators, credal: CredalRow) -> Floats:
+    """[corner, child]"""
+    flat = operators.corners[credal.first_corner :][: credal.corner_count * credal.width]
+    return flat.reshape(-1, credal.width)

@@ -6,23 +6,23 @@ import random
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
+from thts.compiled.records import Words
 from thts.errors import InputError, suggestion
-from thts.model.applicability import choose_watched_atoms, pack, unpack
-from thts.model.atoms import ALWAYS
+from thts.model.applicability import choose_watched_atoms
 from thts.model.grounding import Grounding
 from thts.model.queries import Queries, draw_seed
+from thts.model.spelling import Spelling
 from thts.model.starts import Starts
 from thts.model.successors import OUTCOME_LIMIT
-from thts.ppddl import make_problem, read_atoms
+from thts.ppddl import make_problem
 from thts.ppddl.lifted import Atom, Problem
 from thts.ppddl.probabilities import Probability, with_margin, with_probabilities
 from thts.ppddl.vocabulary import Vocabulary
-
-_USE_REPLACE = "Use task.replace(init=...) to make a task that starts there."
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +85,7 @@ class Task:
         self.imprecise = self.operators.is_imprecise or bool(opening and opening.is_imprecise)
         self.starts = Starts(self.grounding)
         self._queries = Queries(self.operators)
+        self._spelling = Spelling(problem, self.grounding.atoms, self.operators.word_count)
         self._actions: dict[int, Action] = {}
 
     def __repr__(self) -> str:
@@ -139,34 +140,12 @@ class Task:
 
     def state(self, atoms: Iterable[str]) -> State:
         """The state in which just these atoms are true. Static ones may all be left out."""
-        known = self.grounding.atoms
-        bits = np.zeros(known.count, bool)
-        static: set[Atom] = set()
-        for atom in read_atoms(self.problem, atoms):
-            number = known.number.get(atom)
-            if number == ALWAYS:
-                static.add(atom)
-            elif number is not None:
-                bits[number] = True
-            elif atom.name in known.first:
-                raise InputError(f"{atom} is unreachable from the initial state. {_USE_REPLACE}")
-            else:
-                raise InputError(f"{atom} is static, and false in this task. {_USE_REPLACE}")
-        listed = {atom.name for atom in static}
-        for atom in self._static_atoms if listed else ():
-            if atom.name in listed and atom not in static:
-                raise InputError(
-                    f"{atom} is static and true in this task, but missing. "
-                    f'List every "{atom.name}" atom or none. {_USE_REPLACE}'
-                )
-        return State(self, pack(bits, self.operators.word_count).tobytes())
+        return State(self, self._spelling.bits(atoms))
 
     def atoms(self, state: State, *, static: bool = True) -> list[str]:
         """The atoms true in a state."""
-        fluent = self.grounding.atoms.fluent
-        numbers = np.flatnonzero(unpack(np.frombuffer(self.bits_of(state), np.int64))).tolist()
-        true = [fluent[number] for number in numbers]
-        return [str(atom) for atom in (true + self._static_atoms if static else true)]
+        texts = self._spelling.fluent_texts(self.bits_of(state))
+        return texts + self._spelling.static_texts if static else texts
 
     def is_goal(self, state: State) -> bool:
         return self._queries.holds(self.operators.goal, self.bits_of(state))
@@ -196,6 +175,8 @@ class Task:
 
     def action(self, text: str) -> Action:
         """The action written as, say, "(pick-up b1 b2)"."""
+        if not isinstance(text, str):
+            raise InputError(f'Give an action as text, such as "(pick-up b1 b2)", not {text!r}.')
         name, *arguments = text.lower().strip().removeprefix("(").removesuffix(")").split() or [""]
         index = self.grounding.action_index(name, tuple(arguments))
         if index is None:
@@ -205,7 +186,9 @@ class Task:
 
     def action_at(self, index: int) -> Action:
         if index not in self._actions:
-            grounding = self.grounding
+            grounding, count = self.grounding, self.operators.action_count
+            if not isinstance(index, Integral) or not 0 <= index < count:
+                raise InputError(f"Actions are numbered from 0 to {count - 1}, not {index!r}.")
             schema = int(grounding.first_action.searchsorted(index, "right")) - 1
             row = grounding.actions[schema].rows[index - grounding.first_action[schema]]
             arguments = grounding.objects.named(row.tolist())
@@ -222,12 +205,16 @@ class Task:
             return state.bits
         true = dict.fromkeys(state.task.atoms(state))
         translated = self.state(list(true))
-        for atom in self._static_atoms:
-            if str(atom) not in true:
+        for atom in self._spelling.static_texts:
+            if atom not in true:
                 raise InputError(
                     f"The state is of another task, where the static atom {atom} is false."
                 )
         return translated.bits
+
+    def words_of(self, state: State) -> Words:
+        """The same, as an array for kernels."""
+        return np.frombuffer(self.bits_of(state), np.int64).copy()
 
     def applicable_index(self, action: Action | str, bits: bytes) -> int:
         if not isinstance(action, Action) or self._actions.get(action.index) is not action:
@@ -237,10 +224,6 @@ class Task:
         if not self._queries.holds(action.index, bits):
             raise InputError(f"{action} is not applicable in this state.")
         return action.index
-
-    @cached_property
-    def _static_atoms(self) -> list[Atom]:
-        return [atom for atom, number in self.grounding.atoms.number.items() if number == ALWAYS]
 
     def _why_no_action(self, name: str, arguments: list[str]) -> str:
         schemas = {schema.name: schema for schema in self.grounding.schemas}

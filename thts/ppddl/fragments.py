@@ -92,9 +92,12 @@ def read_atoms(problem: Problem, texts: Iterable[str]) -> list[Atom]:
     ]
 
 
+def strings_of(texts: Iterable[str], part: str) -> list[str]:
+    return [texts] if isinstance(texts, str) else _strings(texts, part, '["(on b1 b2)"]')
+
+
 def parse_each(texts: Iterable[str], part: str) -> list[Group]:
-    strings = [texts] if isinstance(texts, str) else _strings(texts, part, '["(on b1 b2)"]')
-    groups = [parse(Source(f"<{part}>", text)) for text in strings]
+    groups = [parse(Source(f"<{part}>", text)) for text in strings_of(texts, part)]
     if not all(groups):
         raise InputError(f"A string in {part} is empty.")
     return groups

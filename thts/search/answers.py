@@ -8,6 +8,7 @@ from thts.compiled.callbacks import Callbacks
 from thts.compiled.machine import clock
 from thts.compiled.memory import zeros
 from thts.errors import InputError
+from thts.heuristics.relaxation import FAR
 from thts.model.simulator import Simulator, checked_step
 from thts.model.successors import OUTCOME_LIMIT
 from thts.model.worlds import World
@@ -15,7 +16,6 @@ from thts.search.context import Question, Search
 from thts.search.guides import Batched, FunctionPrior, number
 from thts.search.settings import Settings
 
-_FAR = 1e30
 _SEQUENCES = frozenset([tuple, list, range])
 
 
@@ -78,11 +78,11 @@ class Answers:
         for value in values:
             if not self._world.discounted and value < 0:
                 raise InputError(f"heuristic= gives costs, which are 0 or more, not {value}.")
-            if self._world.discounted and not abs(value) < _FAR:
+            if self._world.discounted and not abs(value) < FAR:
                 raise InputError(f"value= must give a finite reward, not {value}.")
             if isinstance(self._world, Simulator) and not self._world.declares_bounds:
                 self._world.checked_reward(value * (1 - (self._settings.discount or 0)))
-        return [value if value == math.inf else min(value, _FAR) for value in values]
+        return [value if value == math.inf else min(value, FAR) for value in values]
 
     def _choose(self) -> None:
         """A step of a simulation that the kernel runs."""

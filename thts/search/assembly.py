@@ -37,7 +37,7 @@ from thts.search.discounting import Discounting, make_discounting, random_reward
 from thts.search.dives import make_divers
 from thts.search.graph import Graph
 from thts.search.greed import FIRST_PATIENCE
-from thts.search.nature import make_nature
+from thts.search.nature import make_room_for_nature
 from thts.search.outcomes import LISTED_PER_SAMPLE, first_sample_count
 from thts.search.prior import BatchPrior, CompiledPrior
 from thts.search.settings import Settings
@@ -60,7 +60,9 @@ def assemble(
     """It must then be fitted to its task or model."""
     # The environment's generator may well be given the same seed, and must not be ours.
     random = Random(np.random.SeedSequence(seed, spawn_key=(1,)).generate_state(1, np.uint64)[0])
-    width = prior.batch_size if isinstance(prior, BatchPrior) else 1
+    batch_size = width = 1
+    if isinstance(prior, BatchPrior):
+        batch_size, width = prior.batch_size, prior.batch_size * (1 + prior.overlaps)
     reads_prior = settings.action_selection in ("puct", "custom") or settings.needs_prior
     return Search(
         operators=operators,
@@ -80,6 +82,8 @@ def assemble(
         divers=make_divers(0),
         request=PriorRequest(),
         waiting=zeros(width, np.int32),
+        batch_size=batch_size,
+        group_end=batch_size,
         trials=_trials(width, operators.word_count),
         sweep=Sweep(
             heap=zeros(len(graph.nodes), np.int32),
@@ -101,7 +105,7 @@ def assemble(
 def admit_nature(search: Search, settings: Settings) -> None:
     operators, recipe, is_hostile = search.operators, search.recipe, settings.nature == "worst"
     search.has_nature = True
-    search.nature, search.draft = make_nature(operators, is_hostile), make_draft(operators)
+    search.nature, search.draft = make_room_for_nature(operators, is_hostile), make_draft(operators)
     recipe.is_contested = is_hostile and not settings.discount and settings.backup == "bellman"
     if recipe.is_contested:
         least, most = step_cost_bounds(operators)

@@ -206,6 +206,8 @@ class Search(Record):
     request: PriorRequest
     waiting: Ints  # the states whose priors Python must supply
     waiting_count: int
+    sent_count: int  # the first of those, which are being evaluated
+    batch_size: int  # the trials take turns in one or two groups of this many
 
     is_model: bool  # states are the codes of `model.simulator`
     grows_outcomes: bool  # a model is sampled at each visit
@@ -227,6 +229,7 @@ class Search(Record):
 
     trials: Rows[Trial]
     turn: int  # the trial being advanced
+    group_end: int
     trials_left: int  # to start
     sweep: Sweep
 

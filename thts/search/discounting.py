@@ -70,14 +70,14 @@ def terminal_value(discounting: Discounting, is_goal: bool) -> Value:
 
 
 @inline
-def tip_value(discounting: Discounting, steps: float) -> Value:
-    """`steps` is the heuristic's distance to the goal at unit costs, or a critic's value."""
+def tip_value(discounting: Discounting, estimate: float) -> Value:
+    """`estimate` is the heuristic's distance to the goal at unit costs, or a critic's value."""
     if discounting.optimism == 1:
         return ARRIVED
     if discounting.has_critic:
-        cost = min(max(0.0, discounting.idle_cost - steps), discounting.highest_cost)
+        cost = min(max(0.0, discounting.idle_cost - estimate), discounting.highest_cost)
         return Value(1.0, cost * (1 - discounting.optimism), 0.0)
-    gain = discounting.goal_gain * math.exp(discounting.log_discount * steps)
+    gain = discounting.goal_gain * math.exp(discounting.log_discount * estimate)
     cost = discounting.idle_cost - discounting.steady_gain - max(0.0, gain)
     # Where there is no goal reward, the steps still draw the search towards the goal.
-    return Value(1.0, max(0.0, cost) * (1 - discounting.optimism), min(steps, 1e6))
+    return Value(1.0, max(0.0, cost) * (1 - discounting.optimism), min(estimate, 1e6))

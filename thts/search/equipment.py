@@ -18,9 +18,7 @@ from thts.search.guides import WORK_PER_CALL, Batched, FunctionPrior, as_batched
 from thts.search.presets import auto_for_model
 from thts.search.prior import BatchPrior, CompiledPrior, Prior
 from thts.search.rules import make_rule_data, rule_plug_in
-from thts.search.settings import Settings, given_values, resolve
-
-_PLUGGABLE = ("heuristic", "simulation", "action_selection", "backup")
+from thts.search.settings import PLUGGABLE, Settings, given_values, resolve
 
 
 class Equipment:
@@ -42,7 +40,7 @@ class Equipment:
             else Simulator(task, random.Random(None if seed is None else f"planner {self._seed}"))
         )
         given = given_values(overrides)
-        self._functions = {name: given[name] for name in _PLUGGABLE if callable(given.get(name))}
+        self._functions = {name: given[name] for name in PLUGGABLE if callable(given.get(name))}
         self._has_critic = value is not None
         self.settings = self._resolved(algorithm, given, prior is not None)
         self._check(algorithm, prior)
@@ -50,7 +48,7 @@ class Equipment:
         function_prior = None
         self.prior: CompiledPrior | BatchPrior | None = None
         if isinstance(prior, Prior):
-            self.prior = prior.bind(task, self.settings.device)
+            self.prior = prior.bind(task, self.settings.device, self.settings.usual_batch)
         elif prior is not None:
             every = task.operators.action_count if isinstance(task, Task) else None
             function_prior = FunctionPrior(self.world, prior, every)
@@ -92,7 +90,7 @@ class Equipment:
         return None if function is None else as_batched(name, function, self.world.features)
 
     def _resolved(self, algorithm: str, given: dict[str, Any], has_prior: bool) -> Settings:
-        for name in _PLUGGABLE:
+        for name in PLUGGABLE:
             if name not in self._functions and given.get(name) == "custom":
                 raise InputError(f'For {name}, give the function itself in place of "custom".')
         given |= dict.fromkeys(self._functions, "custom")

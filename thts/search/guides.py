@@ -125,9 +125,9 @@ class FunctionPrior:
         return BatchPrior(self._evaluate, self._function.size, WORK_PER_CALL)
 
     def _evaluate(self, words: NDArray[np.int64]) -> tuple[Any, Any]:
-        states, rows = [self._world.state_at(row) for row in words], []
-        for state, answer in zip(states, self._function(states), strict=True):
-            choices = self._world.choices(state)
-            rows.append(np.zeros(max(choices) + 1, np.float32))
-            rows[-1][list(choices)] = distribution(answer, choices, self._every)
+        states = [self._world.state_at(row) for row in words]
+        every_choice = list(map(self._world.choices, states))
+        rows = np.zeros((len(states), max(map(max, every_choice)) + 1), np.float32)
+        for row, choices, answer in zip(rows, every_choice, self._function(states), strict=True):
+            row[list(choices)] = distribution(answer, choices, self._every)
         return rows, np.zeros(len(states), np.float32)

@@ -49,7 +49,8 @@ def abandon_trials(search: Search) -> None:
     for index in range(search.waiting_count):
         row = search.graph.states.rows[search.waiting[index]]
         row.first_preference, row.has_prior = NONE, False
-    search.turn = search.waiting_count = 0
+    search.turn = search.waiting_count = search.sent_count = 0
+    search.group_end = search.batch_size
 
 
 @inline
@@ -112,8 +113,9 @@ def _run_trials(search: Search) -> int:
             continue
         if give_up_slow_proof(search):
             continue
-        if search.turn == len(search.trials):
-            search.turn = 0
+        if search.turn == search.group_end:
+            search.turn *= search.turn < len(search.trials)
+            search.group_end = search.turn + search.batch_size
             if search.waiting_count or (search.trials_left == 0 and _all_idle(search)):
                 return NEEDS_PRIOR if search.waiting_count else DONE
         trial = search.trials[search.turn]

@@ -22,7 +22,7 @@ class Cell(Record):
 
     value: Value
     share: float  # given the branch above
-    chance: float  # given only the action
+    chance: float  # given only the action; among the outcomes, as it was before the last reply
     corner: int  # while the choice below is held to one: 1 + its number
     witness: int  # the first copy of that choice that can happen
 
@@ -40,7 +40,7 @@ class Nature(Record):
     work: int
 
 
-def make_nature(operators: Operators, is_hostile: bool) -> Nature:
+def make_room_for_nature(operators: Operators, is_hostile: bool) -> Nature:
     return Nature(
         operators=operators,
         is_hostile=is_hostile,

@@ -5,11 +5,10 @@ import threading
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from thts.compiled.machine import clock
 from thts.errors import InputError
 from thts.model.simulator import RewardsOutgrown, Simulator
+from thts.search.batches import BatchServer
 from thts.search.context import (
     ANSWERED,
     DONE,
@@ -67,7 +66,7 @@ class Planner:
         self._housekeeper = Housekeeper(self._world, self.settings)
         self._counts = Counts()
         self._lock = threading.Lock()
-        self._batch_seconds = 0.0
+        self._batches = BatchServer(self._prior) if isinstance(self._prior, BatchPrior) else None
         self._start_over()
         run.compile()
 
@@ -179,8 +178,8 @@ class Planner:
             raise InputError(
                 f"One state's successors need over memory={self.settings.memory:g} MB."
             )
-        if status != DONE:
-            self._serve(status)
+        if status == NEEDS_PRIOR and self._batches:
+            self._batches.serve_all(search)
             self._run(PREPARE_ROOT)
 
     def _run_trials(self, started: float, deadline: float) -> None:
@@ -207,8 +206,7 @@ class Planner:
                     return
                 self._prepare(self._run(MOVE_ROOT | PREPARE_ROOT), deadline)
                 housekeeper.release_old_graph((clock() + deadline) / 2)
-            elif status == NEEDS_PRIOR and clock() + self._batch_seconds > deadline:
-                self._batch_seconds *= 0.9  # so that one slow batch does not end all searching
+            elif status == NEEDS_PRIOR and self._batches and self._batches.would_miss(deadline):
                 return
             else:
                 self._serve(status)
@@ -225,18 +223,8 @@ class Planner:
         return not isinstance(world, Simulator) or world.top_up(2 * search.recipe.samples, has_time)
 
     def _serve(self, status: int) -> None:
-        search = self.search
-        if status == NEEDS_PRIOR and isinstance(self._prior, BatchPrior):
-            started, states = clock(), search.graph.states
-            waiting = search.waiting[: search.waiting_count]
-            answers = self._prior.evaluate(states.words.reshape(-1, states.word_count)[waiting])
-            for state, probabilities, risk in zip(waiting.tolist(), *answers, strict=True):
-                row = states.rows[state]
-                span = np.s_[row.first_preference : row.first_preference + row.preference_count]
-                states.preference[span] = probabilities[states.preferred_action[span]]
-                row.risk, row.has_prior = risk, True
-            search.waiting_count = 0
-            self._batch_seconds = clock() - started
+        if status == NEEDS_PRIOR and self._batches:
+            self._batches.serve(self.search)
 
     def _reclaim(self, deadline: float, resample: bool) -> None:
         if resample:

@@ -26,11 +26,15 @@ class BatchPrior:
     """
 
     evaluate: Callable[[NDArray[np.int64]], tuple[NDArray[np.float32], NDArray[np.float32]]]
-    batch_size: int  # trials kept in flight
+    batch_size: int  # the most states in one call
     work: int
+    overlaps: bool = False  # it may be called on another thread, while the search goes on
 
 
 @runtime_checkable
 class Prior(Protocol):
-    def bind(self, task: Task, device: str | None) -> CompiledPrior | BatchPrior:
-        """An evaluator for one planner's own use. `device` is the planner's setting."""
+    def bind(self, task: Task, device: str | None, usual_batch: int) -> CompiledPrior | BatchPrior:
+        """An evaluator for one planner's own use.
+
+        `device` is the planner's setting, and `usual_batch` how many states it can ask at once.
+        """

@@ -10,7 +10,7 @@ from thts.compiled.memory import zeros
 from thts.compiled.records import Record, Words, record
 from thts.model.operators import Operators
 from thts.model.successors import Step, apply, make_step
-from thts.search.nature import Nature, chance_of, make_nature, offer_value, reply
+from thts.search.nature import Nature, chance_of, make_room_for_nature, offer_value, reply
 from thts.search.shapes import Draft, add_listed, begin_shape, finished, make_draft
 from thts.search.values import Value
 
@@ -46,7 +46,7 @@ class Replies:
         self._request = _Request(
             step=make_step(operators, Random()),
             draft=make_draft(operators),
-            nature=make_nature(operators, is_hostile),
+            nature=make_room_for_nature(operators, is_hostile),
             state=zeros(operators.word_count, np.int64),
         )
         self.has_given_bound = False

@@ -23,6 +23,7 @@ Model = TypeVar("Model", bound=BaseModel)
 STRICT = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 LARGEST_COUNT = 2**62
 DISCOUNT = 0.99
+PLUGGABLE = ("heuristic", "simulation", "action_selection", "backup")  # each can be a function
 
 
 class Budget(BaseModel):
@@ -120,6 +121,13 @@ class Settings(Budget):
         other = self.other_simulation if self.other_share else ""
         ingredients = (self.action_selection, self.simulation, other)
         return self.recommendation == "prior" or any("asnet" in name for name in ingredients)
+
+    @property
+    def usual_batch(self) -> int:
+        """Roughly how many trials in flight wait for a prior together. Greedy ones take one way."""
+        if self.action_selection == "greedy" or self.recommendation == "prior":
+            return 1
+        return 8 if "asnet" in self.simulation else 32
 
     @property
     def is_admissible(self) -> bool:

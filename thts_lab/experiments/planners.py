@@ -12,13 +12,13 @@ from typing import Any
 from pydantic import BaseModel
 
 from thts.errors import InputError, unknown_name
-from thts.search.settings import STRICT, Settings, validated
+from thts.search.settings import PLUGGABLE, STRICT, Settings, validated
 from thts_lab.experiments.plug_ins import PlugIns
 from thts_lab.experiments.reading import check_names, filled, listed, placeholders, table, within
 
 _GUIDES = ("prior", "value")  # the planner takes them beside its settings
 _KEYS = (*Settings.model_fields, *_GUIDES, "policy", "needs", "defaults")
-_PLUGGABLE = (*_GUIDES, "heuristic", "simulation", "action_selection", "backup")
+_PLUGGABLE = (*_GUIDES, *PLUGGABLE)
 # A planner that gives one of a pair takes neither from the defaults.
 _ALTERNATIVES = ({"seconds", "trials"}, {"policy", "prior"})
 _MOST_PLANNERS = 10_000

@@ -30,7 +30,7 @@ def test_kills_and_a_full_disk_change_no_row(command, folder, expected, tmp_path
             _, err = process.communicate(timeout=PATIENCE)
         assert "Traceback" not in err
         if number == signal.SIGINT:
-            assert process.returncode == 130
+            assert process.returncode == -signal.SIGINT
             assert err.endswith("Finished rounds are kept, and the same command resumes.\n")
         else:
             assert process.returncode == -number

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from thts.model.operators import CHOICE, Operators
+from thts.model.operators import CHOICE, Operators, corners_of
 from thts.solvers.factored.factors import ONE, Factor, TooLarge, indicator, product
 
 Test = int | tuple["Tests", ...]  # a literal, or the options of a disjunction
@@ -120,7 +120,7 @@ class Reader:
         if not self._credal[node]:
             shares = tuple([(self._probability[child],) for child in children])
             return self._shared((), (), 0.0, parts, shares)
-        corners = self._corners(self._credal[node], len(children))
+        corners = self._corners(self._credal[node])
         atoms = frozenset[int]().union(*(part.atoms for part in parts))
         return self._shared((), (), 0.0, parts, corners, self._variable(atoms, corners, path))
 
@@ -137,12 +137,11 @@ class Reader:
         shares = [Factor(variable, np.reshape(branch, shape)) for branch in corners]
         return Effect(self.truth(tests), changes, reward, parts, shares)
 
-    def _read_corners(self, number: int, branch_count: int) -> _Corners:
+    def _read_corners(self, number: int) -> _Corners:
         row = self._operators.credal_sets[number]
         if not row.has_all_corners:
             raise TooLarge("an imprecise choice has too many extreme distributions")
-        flat = self._operators.corners[row.first_corner :][: row.corner_count * branch_count]
-        return tuple(map(tuple, flat.reshape(-1, branch_count).T.tolist()))
+        return tuple(map(tuple, corners_of(self._operators, row).T.tolist()))
 
     def _find_contexts(self, path: Tests) -> tuple[tuple[int, ...], int]:
         """The atoms that it tests, and a bit for each of their assignments that passes."""
