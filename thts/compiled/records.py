@@ -37,7 +37,8 @@ class Record(ctypes.Structure):
     def copied(self, **fields: Any) -> Self:
         """It shares the arrays that are not given anew."""
         copy = type(self).from_buffer_copy(self)
-        vars(copy).update(vars(self))
+        owned = vars(self).keys() & self.numba_type.fields.keys()
+        vars(copy).update({name: vars(self)[name] for name in owned})
         for name, value in fields.items():
             setattr(copy, name, value)
         return copy

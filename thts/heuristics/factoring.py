@@ -69,8 +69,14 @@ def _with_cost(table: _Table, pairs: Pairs, role: int) -> Keys:
 
 def _alike(keys: Keys) -> tuple[Indices, Indices]:
     """For each key, the position of the first that equals it, and the number that do."""
-    _, firsts, groups, sizes = np.unique(keys, True, True, True)
-    return firsts[groups], sizes[groups]
+    order = keys.argsort()  # `unique` would sort stably, which takes three times as long
+    ordered = keys[order]
+    starts = np.flatnonzero(np.diff(ordered, prepend=~ordered[:1]))
+    counts = np.diff(starts, append=len(keys))
+    firsts, sizes = np.empty((2, len(keys)), np.int64)
+    firsts[order] = np.minimum.reduceat(order, starts).repeat(counts)
+    sizes[order] = counts.repeat(counts)
+    return firsts, sizes
 
 
 def _led_by(table: _Table, leaders: Indices) -> _Table:

@@ -99,7 +99,8 @@ def relax(
     """With `unit_costs`, every action costs 1. With `retries`, it also pays for the attempts that
     change nothing, which stays admissible. No action costs less than `least_cost`, which is not.
     """
-    return with_room(_priced(grounding, unit_costs, retries, least_cost))
+    tables = priced_tables(grounding, unit_costs, retries, least_cost)
+    return with_room(tables.copied(factored=_factored(tables.rules)))
 
 
 def with_room(tables: Relaxation) -> Relaxation:
@@ -117,8 +118,14 @@ def with_room(tables: Relaxation) -> Relaxation:
     )
 
 
+_factored = remembered(factored)
+
+
 @remembered
-def _priced(grounding: Grounding, unit_costs: bool, retries: bool, least_cost: float) -> Relaxation:
+def priced_tables(
+    grounding: Grounding, unit_costs: bool, retries: bool, least_cost: float
+) -> Relaxation:
+    """Not factored, and without room."""
     tables = _plain_tables(grounding)
     operators, action = grounding.operators, tables.action
     cost = tables.rules.cost
@@ -132,7 +139,7 @@ def _priced(grounding: Grounding, unit_costs: bool, retries: bool, least_cost: f
         # Sums of such costs round in float32, and must not end above the true cost.
         cost = np.where(cost * 256 % 1 == 0, cost, cost * (1 - 1e-5)).clip(max=FAR)
     rules = tables.rules.copied(cost=cost)
-    return tables.copied(rules=rules, factored=factored(rules))
+    return tables.copied(rules=rules, factored=rules)
 
 
 def unit_cost_tables(grounding: Grounding, rank: Indices | None = None) -> Relaxation:
@@ -144,7 +151,7 @@ def unit_cost_tables(grounding: Grounding, rank: Indices | None = None) -> Relax
     literal_fact[literals] = facts.of(literals)
 
     gainers, gains = _gains(operators, facts, literal_fact)
-    nodes = np.unique(gainers)
+    nodes = np.flatnonzero(np.bincount(gainers))
     action = np.full(len(nodes), operators.action_count)
     np.minimum.at(action, *_ancestry(operators, nodes))
 

@@ -11,10 +11,9 @@ from thts.compiled.memory import zeros
 from thts.compiled.records import Rows
 from thts.errors import InputError
 from thts.heuristics import HEURISTICS
-from thts.heuristics.estimator import estimate, heuristic_entry
+from thts.heuristics.estimator import distance_from_start, heuristic_entry
 from thts.heuristics.forgetting import find_readers, forget
 from thts.heuristics.relaxation import LANES, make_batch, relax
-from thts.memo import remembered
 from thts.model.costs import dearest_action, log_of_most_outcomes, step_cost_bounds
 from thts.model.operators import Operators
 from thts.model.simulator import Simulator
@@ -146,7 +145,8 @@ def fit_to_task(search: Search, task: Task, settings: Settings) -> None:
         return
 
     dearest = dearest_action(operators)
-    distance = _distance_to_goal(task, name) if settings.backup == "bellman" else 0.0
+    distance = distance_from_start(task, name) if settings.backup == "bellman" else 0.0
+    distance = distance if distance < np.inf else 0.0
     recipe.steps_per_cost = 1 / (dearest or np.inf)
     recipe.final_penalty = settings.dead_end_penalty or UNBOUNDED
     # The first penalty is far above the way to the goal. Larger ones steer worse.
@@ -160,12 +160,6 @@ def fit_to_task(search: Search, task: Task, settings: Settings) -> None:
         search.greedier_at = FIRST_PATIENCE
         if settings.heuristic == "h-add":
             search.spare_heuristic = PlugIn.of(heuristic_entry("h-ff"), relaxation)
-
-
-@remembered
-def _distance_to_goal(task: Task, heuristic: str) -> float:
-    (distance,) = estimate(task, [task.initial_state], heuristic)
-    return distance if distance < np.inf else 0.0
 
 
 def _discount(search: Search, discounting: Discounting) -> None:
