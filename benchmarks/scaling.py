@@ -1,12 +1,12 @@
 """How time and memory grow with ten times the trials, states or ground actions."""
 
+import math
+
 import asnets
 import envs
 import thts
 from benchmarks.common import alone, exploding, peak_megabytes, timed
 from benchmarks.couriers import couriers
-
-TARGET = "12 times, for 10 times the size"
 
 
 def figures():
@@ -16,9 +16,10 @@ def figures():
         runs = (min(alone(_measure, work, *given) for _ in range(3)) for given in arguments)
         before, after = runs
         seconds, memory, size = (late / early for early, late in zip(before, after, strict=True))
-        figure = f"{before[2]:,} to {after[2]:,} ({size:.1f} times): {seconds:.1f} times the time, "
-        figure += f"{memory:.1f} times the memory ({after[0]:.2f} s, {after[1]:,.0f} MB)"
-        yield name, figure, TARGET
+        seconds, memory = (growth ** (1 / math.log10(size)) for growth in (seconds, memory))
+        figure = f"{seconds:.1f} times the time and {memory:.1f} times the memory a tenfold, "
+        figure += f"from {before[2]:,} to {after[2]:,} ({after[0]:.2f} s, {after[1]:,.0f} MB)"
+        yield name, figure, "12 times"
 
 
 def _measure(prepare, *arguments):
@@ -55,7 +56,7 @@ CASES = {
     "trials of uct-star": (_trials, [("uct-star", 20_000), ("uct-star", 200_000)]),
     "trials of uct": (_trials, [("uct", 10_000), ("uct", 100_000)]),
     "states of solve, CosaNostra": (_solved_states, [("cosanostra:8",), ("cosanostra:11",)]),
-    "states of solve, couriers": (_solved_states, [((1, 4, 10),), ((1, 6, 10),)]),
+    "states of solve, couriers": (_solved_states, [((1, 4, 10),), ((1, 5, 10),)]),
     "ground actions, from the text to a first decision": (
         _first_decision,
         [((5, 50, 100), False), ((5, 160, 320), False)],

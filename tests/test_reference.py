@@ -34,10 +34,10 @@ RESULTS = {
 INTERNAL = {
     "thts.Domain": {"definition"},
     "thts.Planner": {"is_bounding"},
-    "thts.Settings": {"is_admissible", "model_config", "needs_prior"},
+    "thts.Settings": {"is_admissible", "model_config", "needs_prior", "usual_batch"},
     "thts.State": {"bits"},
-    "thts.Task": {"applicable_index", "bits_of"},
-    "asnets.ASNet": {"feature_table", "link_predicates"},
+    "thts.Task": {"applicable_index", "bits_of", "words_of"},
+    "asnets.ASNet": {"feature_table", "predicate_links"},
 }
 
 

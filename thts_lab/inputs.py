@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -28,7 +29,7 @@ class Source:
 
     def bundled(self) -> list[str]:
         """All the specs, or none if they are files."""
-        found = [spec for spec in self.specs if not Path(spec).is_file() and _is_bundled(spec)]
+        found = list(filter(_is_bundled, self.specs))
         if 0 < len(found) < len(self.specs):
             raise InputError("Give either PPDDL files or bundled problems, not both.")
         return found
@@ -71,6 +72,8 @@ class Source:
 
 
 def _is_bundled(spec: str) -> bool:
+    if os.path.isfile(spec):  # noqa: PTH113 (Path's own raises on a name that is too long)
+        return False
     import envs  # and with it Gymnasium, which files do not need
 
     return envs.is_bundled(spec)

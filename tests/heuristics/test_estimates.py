@@ -9,6 +9,8 @@ from tests.oracles.interpreter import World
 from tests.oracles.random_domains import random_case
 from tests.oracles.relaxed import h_add, h_max
 from tests.oracles.value_iteration import cheapest_plans
+from thts.heuristics import factoring, hadd, hff
+from thts.heuristics.relaxation import make_batch, relax
 
 NAMES = ["zero", "h-max", "h-add", "h-ff", "lm-cut"]
 
@@ -89,7 +91,10 @@ def test_an_unknown_heuristic_is_refused_with_a_suggestion():
 
 
 @pytest.mark.parametrize("seed", range(200))
-def test_h_max_and_h_add_equal_a_naive_fixpoint(seed):
+def test_h_max_and_h_add_equal_a_naive_fixpoint(seed, monkeypatch):
+    if seed % 2:
+        monkeypatch.setattr(factoring, "_FEWEST_RULES", 0)
+        monkeypatch.setattr(factoring, "_FEWEST_ALIKE", 2)
     text, world = random_case(seed, conditional_costs=False)
     task, reachable = thts.loads(text), world.reachable()[:10]
     states = [task.state(atoms) for atoms in reachable]
@@ -149,3 +154,23 @@ def test_a_value_does_not_depend_on_its_lane_or_its_neighbours(blocks, name):
 def test_states_may_come_from_any_iterable(blocks):
     states = walk(blocks, 10)
     assert thts.estimate(blocks, iter(states)) == thts.estimate(blocks, states)
+
+
+@pytest.mark.parametrize("domain", ["blocksworld", "zenotravel", "rectangle-tireworld"])
+def test_h_ff_from_factored_rules_is_the_cost_of_a_relaxed_plan(benchmarks, domain):
+    folder = benchmarks / "ippc2008" / domain
+    task = thts.load(folder / "domain.pddl", *folder.glob("p03*"), unit_costs=True)
+    states, relaxation = walk(task, 20), relax(task.grounding)
+    assert len(relaxation.gainers) > 0
+    batch, rules = make_batch(task.operators.word_count), relaxation.rules
+    for state, together in zip(states, thts.estimate(task, states, "h-ff"), strict=True):
+        batch.count, batch.states[: task.operators.word_count] = 1, task.words_of(state)
+        hff.estimate(relaxation, batch)
+        plan = relaxation.marks[: task.operators.action_count + 1].astype(bool)
+        assert together == batch.values[0] <= thts.estimate(task, [state], "h-add")[0]
+        assert together in (plan[:-1].sum(), math.inf)
+
+        # With the plan's actions free, so is the goal.
+        only_plan = rules.copied(cost=rules.cost * ~plan[relaxation.action])
+        hadd.estimate(relaxation.copied(factored=only_plan), batch)
+        assert batch.values[0] == (0 if together < math.inf else math.inf)

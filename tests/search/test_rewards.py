@@ -1,5 +1,6 @@
 """The discounted objective, against value iteration and on problems small enough to work out."""
 
+import itertools
 import json
 from functools import cache
 
@@ -106,3 +107,18 @@ def test_a_problem_with_nothing_to_aim_for_is_refused():
     domain = "(define (domain d) (:predicates (p)) (:action a :effect (p)))"
     with pytest.raises(thts.InputError, match="nothing to plan for"):
         thts.solve(thts.loads(domain, "(define (problem q) (:domain d))"))
+
+
+@pytest.mark.parametrize("rewards", list(itertools.permutations([1, 5, 2])))
+def test_of_the_actions_that_change_nothing_the_best_paid_is_taken(rewards):
+    actions = " ".join(
+        f"(:action wait{n} :effect (and (increase (reward) {reward}) (when (on) (not (on)))))"
+        for n, reward in enumerate(rewards)
+    )
+    task = thts.loads(
+        f"""(define (domain d) (:requirements :adl :rewards) (:predicates (on))
+          {actions} (:action work :effect (on)))
+        (define (problem p) (:domain d) (:init) (:metric maximize (reward)))"""
+    )
+    decision = thts.Planner(task, trials=2000, seed=0).decide(task.initial_state)
+    assert decision.action.name == f"wait{rewards.index(5)}"

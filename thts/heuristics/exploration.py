@@ -72,7 +72,7 @@ def start(relaxation: Relaxation, rules: Rules, batch: Batch, first: int, count:
 
 
 @inline
-def _combined(distance: Vectors8, needs: Ints, needs_any: bool, additive: bool) -> Vector:
+def combined(distance: Vectors8, needs: Ints, needs_any: bool, additive: bool) -> Vector:
     if needs_any:
         total = filled(distance, math.inf)
         for position in range(len(needs)):
@@ -101,7 +101,7 @@ def settle(
             clean, offset, word = 0, lowest_bit(word), without_lowest_bit(word)
             rule = 64 * index + offset
             needed = window(needs, need_start[rule], need_start[rule + 1] - need_start[rule])
-            total = _combined(distance, needed, not supported and needs_any[rule] > 0, additive)
+            total = combined(distance, needed, not supported and needs_any[rule] > 0, additive)
             total += costs[rule]
             for position in range(gain_start[rule], gain_start[rule + 1]):
                 fact = gains[position]

@@ -18,7 +18,7 @@ from thts.model.applicability import pack
 from thts.model.costs import charges, cost_of_retries
 from thts.model.grounding import Grounding
 from thts.model.operators import DISJUNCTION, Operators
-from thts.model.relations import Indices, distinct_pairs, ungrouped
+from thts.model.relations import Indices, distinct_pairs, grouped, ungrouped
 
 LANES = 8  # states evaluated together
 FAR = 1e30  # costs and their sums stop here, so that overflow is never taken for a dead end
@@ -47,6 +47,8 @@ class Relaxation(Record):
     action: Ints  # [rule] the action count for disjunctions and the goal
     rules: Rules  # a cost is that of the effect nodes from the action down to the rule's own
     factored: Rules  # they give the same distances sooner, but belong to no action
+    gainer_start: Ints  # [fact + 1]
+    gainers: Ints  # rules; empty unless h-FF should explore the factored ones
 
     distance: Vectors8  # [fact] from each state of the batch
     explored: bool  # `distance` is that of the whole of the last batch
@@ -99,8 +101,7 @@ def relax(
     """With `unit_costs`, every action costs 1. With `retries`, it also pays for the attempts that
     change nothing, which stays admissible. No action costs less than `least_cost`, which is not.
     """
-    tables = priced_tables(grounding, unit_costs, retries, least_cost)
-    return with_room(tables.copied(factored=_factored(tables.rules)))
+    return with_room(_factored(priced_tables(grounding, unit_costs, retries, least_cost)))
 
 
 def with_room(tables: Relaxation) -> Relaxation:
@@ -118,7 +119,15 @@ def with_room(tables: Relaxation) -> Relaxation:
     )
 
 
-_factored = remembered(factored)
+@remembered
+def _factored(tables: Relaxation) -> Relaxation:
+    rules, fewer = tables.rules, factored(tables.rules)
+    # Supporters that are found afterwards could form a cycle of free actions.
+    if 2 * fewer.work > rules.work or not rules.cost[tables.action < tables.action_count].all():
+        return tables.copied(factored=fewer)
+    gainers, gains = ungrouped(rules.gain_start, rules.gains, np.arange(len(rules.cost)))
+    gainer_start, gainers = grouped(gains, gainers, rules.fact_count)
+    return tables.copied(factored=fewer, gainer_start=gainer_start, gainers=gainers)
 
 
 @remembered

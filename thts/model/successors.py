@@ -65,6 +65,17 @@ def _can_act(operators: Operators, node: int, state: Words) -> bool:
 
 
 @inline
+def does_nothing(operators: Operators, action: int, state: Words) -> bool:
+    """But for charging its own cost. It is far quicker than applying the action."""
+    if operators.change_start[action] < operators.change_start[action + 1]:
+        return False
+    for position in range(operators.child_start[action], operators.child_start[action + 1]):
+        if _can_act(operators, operators.children[position], state):
+            return False
+    return True
+
+
+@inline
 def _luck_of(operators: Operators, choice: int, step: Step) -> float:
     """A choice is about the first literal that it can change. No two in one walk share a number."""
     node = choice

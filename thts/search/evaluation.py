@@ -95,6 +95,18 @@ def evaluate(search: Search, state: int) -> Value:
     return estimate_of(search, state)
 
 
+@kernel
+def queue_tips_from(search: Search, first: int) -> None:
+    """When all tips are valued anew, one that is due takes those after it into its batch."""
+    graph = search.graph
+    if not graph.states.rows[graph.nodes[first].state].is_estimated:
+        for index in range(first, min(first + 2 * LANES, graph.node_count)):
+            if graph.nodes[index].first_edge == NONE:
+                queue_estimate(search, graph.nodes[index].state)
+                if search.batch.count == 0:
+                    return
+
+
 @inline
 def stand_in_for(search: Search, state: int) -> int:
     """It differs at most in atoms that nothing can read."""

@@ -6,6 +6,8 @@ With initialisation, each new Q(s,a) = c + sum of P(s'|s,a) h(s').
 import math
 
 from thts.compiled.kernels import inline, kernel
+from thts.compiled.records import Words
+from thts.model.successors import does_nothing
 from thts.search.bellman import outdate_parents
 from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, Search
 from thts.search.evaluation import (
@@ -32,7 +34,7 @@ from thts.search.states import NONE, intern, words_of
 from thts.search.values import GIVE_UP, after_step, plus
 from thts.search.weighing import offer_following, weighed_mean
 
-_WORK_PER_OUTCOME = 20
+_WORK_PER_OUTCOME, _WORK_PER_IDLE_ACTION = 20, 3
 _LEAST_NOMINAL = 1e-30  # it is kept in single precision
 
 
@@ -113,6 +115,15 @@ def _changes_nothing(graph: Graph, edge: Edge, state: int) -> bool:
 
 
 @inline
+def _waits_at_no_less(search: Search, action: int, state: Words, cost: float) -> bool:
+    """A quick test, for domains with thousands of actions whose effects are all conditional."""
+    if search.is_model or not does_nothing(search.operators, action, state):
+        return False
+    own = search.operators.cost[action] + search.discounting.shift
+    return own * search.discounting.is_on >= cost
+
+
+@inline
 def _initialise(search: Search, edge: Edge) -> None:
     edge.q = GIVE_UP
     for index in range(edge.first_outcome, edge.outcome_end):
@@ -145,7 +156,11 @@ def expand(search: Search, index: int) -> int:
     idle_cost = math.inf
     shuffle_samples(search)
     for position in range(list_actions(search, words, search.actions)):
-        status = _add_edge(search, index, search.actions[position])
+        action = search.actions[position]
+        if idle_cost < math.inf and _waits_at_no_less(search, action, words, idle_cost):
+            search.work += _WORK_PER_IDLE_ACTION
+            continue
+        status = _add_edge(search, index, action)
         if status != DONE:
             graph.edge_count, graph.outcome_count = first_edge, first_outcome
             return status

@@ -17,7 +17,7 @@ from thts.search.bellman import (
     update_node,
 )
 from thts.search.context import Search, Sweep, should_pause
-from thts.search.evaluation import reset_tip
+from thts.search.evaluation import queue_tips_from, reset_tip
 from thts.search.graph import Graph
 from thts.search.heap import push
 from thts.search.settling import settle_further, update_and_queue
@@ -70,6 +70,7 @@ def _find(search: Search, index: int) -> None:
     sweep.order += 1
     node.order = node.low = sweep.order
     if node.first_edge == node.edge_end:
+        queue_tips_from(search, index)
         reset_tip(search, index)
         return
     node.component = _OPEN

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from thts.compiled.machine import clock
 from thts.errors import InputError
 from thts.heuristics import HEURISTICS
+from thts.heuristics.estimator import heuristic_entry
 from thts.model.operators import Operators
 from thts.model.successors import OUTCOME_LIMIT
 from thts.model.task import Action, State, Task
@@ -225,8 +226,9 @@ def solve(
     if prover.settings.backup != "bellman":
         raise InputError("Solving needs backup=bellman.")
     prover.search.discounting.optimism = 1
-    if (
-        recipe := prover.search.recipe
-    ).is_contested:  # each new penalty would start the values afresh
+    recipe = prover.search.recipe
+    if recipe.is_contested:  # each new penalty would start the values afresh
         recipe.penalty = recipe.final_penalty
+    if seconds is not None:  # the flood's heuristic must not compile on the user's time
+        heuristic_entry("zero").compile()
     return Solution(prover)
