@@ -46,7 +46,7 @@ Overrides = Annotated[
     Option("--set", metavar="KEY=VALUE", help="Override any setting; may be repeated."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
-Device = Annotated[str | None, Option(help="Run the network in torch, on cuda, cpu and so on.")]
+Device = Annotated[str | None, Option(help="Run the network in torch: cuda, cpu, auto and so on.")]
 
 
 @app.command()
@@ -173,7 +173,7 @@ def train(
         Option(metavar="PROBLEM", help="What chooses the checkpoint; may be repeated."),
     ] = None,
     plot: Annotated[Path | None, Option(help="Draw the curves: a .png, .svg or .pdf.")] = None,
-    device: Annotated[str | None, Option(help="The torch device.  [default: cpu]")] = None,
+    device: Annotated[str | None, Option(help="A torch device, or auto.  [default: cpu]")] = None,
     overrides: Overrides = None,
     names: Names = None,
     unit_costs: UnitCosts = False,
