@@ -7,7 +7,6 @@ import pickle
 import uuid
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -81,7 +80,7 @@ def share(
                 "cannot apply to it. Give them where you load it."
             )
         return problem if isinstance(problem, SharedTask) else SharedTask(problem)
-    if isinstance(problem, str) and bundled.is_bundled(problem) and not Path(problem).is_file():
+    if isinstance(problem, str) and bundled.is_bundled(problem) and not os.path.isfile(problem):
         family, (size, *others) = bundled.sizes(problem)
         if others:
             raise InputError(f'"{problem}" is a range, and an environment has one problem.')

@@ -72,7 +72,7 @@ class Source:
 
 
 def _is_bundled(spec: str) -> bool:
-    if os.path.isfile(spec):  # noqa: PTH113 (Path's own raises on a name that is too long)
+    if os.path.isfile(spec):
         return False
     import envs  # and with it Gymnasium, which files do not need
 

@@ -1,5 +1,6 @@
 """`thts train`: gather settings from a file and from flags, train, and keep the best checkpoint."""
 
+import os
 import sys
 import textwrap
 from collections.abc import Callable
@@ -145,4 +146,4 @@ def _listed(tasks: list[thts.Task]) -> str:
 
 def _beside(config: Path, specs: list[str]) -> list[str]:
     """Files are found from where the config lies."""
-    return [str(path) if (path := config.parent / spec).exists() else spec for spec in specs]
+    return [str(path) if os.path.exists(path := config.parent / spec) else spec for spec in specs]

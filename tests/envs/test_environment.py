@@ -201,6 +201,7 @@ def test_files_and_loading_keywords(tmp_path):
         ({"problem": None}, "Give problem="),
         ({"problem": "tireworld:1-2"}, "is a range"),
         ({"problem": "missing.pddl"}, "No such file"),
+        ({"problem": "x" * 300 + ":1"}, "Unknown"),
         ({"problem": envs.load("tireworld:1"), "unit_costs": True}, "already loaded"),
         ({"problem": thts.loads(GARDEN), "dead_end_penalty": 5}, "reward problem"),
         ({"size_limit": 1}, "Raise the limit"),

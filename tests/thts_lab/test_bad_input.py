@@ -108,6 +108,7 @@ CONFIGS = {
     'problems = "cosanostra:1"': "list",
     "problems = [3]": "problems",
     'problems = ["missing.pddl"]': "missing.pddl",
+    f'problems = ["{LONG}"]': "xxx",
     'problems = ["cosanostra:1"]\nlayers = 1.5': "layers",
     'problems = ["cosanostra:1"]\nseed = -1': "seed",
     'problems = ["cosanostra:1"]\ndropout = nan': "dropout",
@@ -141,7 +142,7 @@ def test_a_bad_command_is_refused(assert_refused, line):
     assert_refused(line, CASES[line])
 
 
-@pytest.mark.parametrize("config", CONFIGS)
+@pytest.mark.parametrize("config", CONFIGS, ids=lambda text: text.replace(LONG, "LONG"))
 def test_a_bad_config_is_refused(assert_refused, folder, config):
     (folder / "job.toml").write_text(config)
     assert_refused("train --config job.toml --out new", CONFIGS[config])

@@ -108,7 +108,7 @@ def add_root(roots: dict[str, Path], top: str, root: Path) -> None:
 def _file_of(module: str, root: Path) -> Path | None:
     stem = root.joinpath(*module.split("."))
     paths = [stem / "__init__.py", *(Path(f"{stem}{suffix}") for suffix in _SUFFIXES)]
-    return next((path for path in paths if path.is_file()), None)
+    return next(filter(os.path.isfile, paths), None)
 
 
 def _root_of(top: str, folders: list[Path]) -> Path | None:
@@ -120,7 +120,7 @@ def _root_of(top: str, folders: list[Path]) -> Path | None:
     if spec and spec.origin and spec.has_location:
         return Path(spec.origin).parents[spec.submodule_search_locations is not None].resolve()
     others = [Path(path).parent for path in (spec and spec.submodule_search_locations) or ()]
-    return next((path.resolve() for path in [*folders, *others] if (path / top).is_dir()), None)
+    return next((path.resolve() for path in [*folders, *others] if os.path.isdir(path / top)), None)
 
 
 def is_library(path: Path) -> bool:

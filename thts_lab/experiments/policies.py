@@ -1,5 +1,6 @@
 """A config's networks: ready checkpoints, or trainings that run once into the results folder."""
 
+import os
 import re
 import sys
 import tempfile
@@ -50,7 +51,7 @@ class Training(Policy):
         self._job = read_job(self._config, values)
         contents = self._job.model_dump(exclude_defaults=True)
         for key in contents.keys() & {"problems", "validation"}:
-            contents[key] = [open_source(s).text if Path(s).is_file() else s for s in contents[key]]
+            contents[key] = [open_source(s).text if os.path.isfile(s) else s for s in contents[key]]
         self.path = out.resolve() / POLICIES_FOLDER / f"{name}-{fingerprint(contents)}.safetensors"
         # Written last: while training goes on, the checkpoint is only the best so far.
         self._receipt = self.path.with_suffix(".json")
@@ -60,7 +61,7 @@ class Training(Policy):
                 self.checkpoint = Path(scratch, "stand-in").read_bytes()
 
     def _load(self) -> bool:
-        self.is_ready = self._receipt.is_file() and self.path.is_file()
+        self.is_ready = os.path.isfile(self._receipt) and self.path.is_file()
         if self.is_ready:
             self.checkpoint = read_bytes(self.path)
         return self.is_ready

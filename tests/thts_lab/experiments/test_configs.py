@@ -51,6 +51,7 @@ def shipped(name):
         (PROBLEM + 'planners.a.prior = "mine.py"', 'Expected "file.py:function"'),
         (PROBLEM + 'planners.a.prior = "mine.py:f"', "No file matches"),
         (PROBLEM + 'planners.a.prior = "not_anywhere:f"', 'no module "not_anywhere"'),
+        pytest.param(PROBLEM + f'planners.a.prior = "{"x" * 300}:f"', "no module", id="long"),
         (PLANNER + 'problems = "tirewold:1"', 'Did you mean "tireworld"?'),
         (PLANNER + 'problems = ["tireworld:1-2", "tireworld:2"]', "2 problems are named"),
         (PLANNER + 'problems = "$NOT_SET_AT_ALL/p.pddl"', "variable NOT_SET_AT_ALL"),
