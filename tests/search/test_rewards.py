@@ -7,6 +7,7 @@ from functools import cache
 import pytest
 from pytest import approx
 
+import envs
 import thts
 from tests.oracles.interpreter import World
 from tests.oracles.random_domains import random_case
@@ -122,3 +123,11 @@ def test_of_the_actions_that_change_nothing_the_best_paid_is_taken(rewards):
     )
     decision = thts.Planner(task, trials=2000, seed=0).decide(task.initial_state)
     assert decision.action.name == f"wait{rewards.index(5)}"
+
+
+def test_iterating_values_uses_up_trials():
+    task = envs.load("sysadmin:6")
+    planner = thts.Planner(task, discount=0.9999, trials=200, seed=0)
+    decisions = [planner.decide(task.initial_state) for _ in range(20)]
+    assert 0 < min(decision.trials for decision in decisions) < 200
+    assert not decisions[-1].converged

@@ -117,6 +117,7 @@ class Sweep(Record):
     root_before: Value  # the root's optimistic value, which a sweep spoils while it runs
     penalty_before: float  # the penalty under which that was a bound
     started: int  # `work` when it began
+    charged: int  # trials that its laps have used up
     due: int  # `work` at which the next begins
 
 

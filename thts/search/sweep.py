@@ -7,7 +7,8 @@ lowers them from there, best first. It can be suspended anywhere. A wary search 
 reviews the settled values for cheaper edges, and settles them again, until it finds none.
 
 Under a discount, values converge from wherever they are, so a component only gets some laps of
-plain backups: more each time, for as long as the graph does not grow.
+plain backups: more each time, for as long as the graph does not grow. They use up trials, or else
+a budget of trials would not bound them.
 """
 
 from thts.compiled.kernels import inline, kernel
@@ -39,6 +40,7 @@ from thts.search.values import ARRIVED, GIVE_UP
 _OPEN = -1  # in place of a component: the node is on the stack
 _WORK_PER_NODE = 4
 _MOST_LAPS = 1024
+_WORK_PER_TRIAL = 5000
 _REST = 8  # work between sweeps, for each unit spent on the last
 
 
@@ -50,7 +52,7 @@ def begin_sweep(search: Search, whole: bool) -> None:
     sweep.root_before = search.graph.optimistic[search.root].value
     sweep.penalty_before = search.recipe.penalty
     sweep.first_order = sweep.order + 1
-    sweep.depth, sweep.height, sweep.reviews = 0, 0, False
+    sweep.depth, sweep.height, sweep.reviews, sweep.charged = 0, 0, False, 0
     grew = sweep.expansions != search.counts.expansions
     sweep.laps = 1 if grew else min(2 * sweep.laps + 1, _MOST_LAPS)
     sweep.expansions = search.counts.expansions
@@ -91,7 +93,8 @@ def _start_next_search(search: Search) -> None:
     graph, sweep = search.graph, search.sweep
     if sweep.next_start >= graph.node_count:
         sweep.phase = RESTING
-        rest = 0 if search.discounting.is_on and sweep.laps > 1 else _REST
+        is_iterating = search.discounting.is_on and sweep.laps > 1 and search.trials_left > 0
+        rest = 0 if is_iterating else _REST
         sweep.due = search.work + 1 + rest * (search.work - sweep.started)
         return
     if _is_unfound(sweep, graph, sweep.next_start):
@@ -144,13 +147,22 @@ def _claim_next(search: Search) -> None:
 
 
 @inline
+def _affords_a_lap(search: Search) -> bool:
+    sweep = search.sweep
+    owed = (search.work - sweep.started) // _WORK_PER_TRIAL - sweep.charged
+    search.trials_left = max(0, search.trials_left - owed)
+    sweep.charged += owed
+    return search.trials_left > 0
+
+
+@inline
 def _iterate_next(search: Search) -> None:
     graph, sweep = search.graph, search.sweep
     if sweep.cursor > sweep.bottom:
         sweep.cursor -= 1
         if not graph.nodes[graph.stack[sweep.cursor]].solved:
             sweep.moved |= update_node(search, graph.stack[sweep.cursor])
-    elif sweep.moved and sweep.lap < sweep.laps:
+    elif sweep.moved and sweep.lap < sweep.laps and _affords_a_lap(search):
         sweep.cursor, sweep.lap, sweep.moved = sweep.height, sweep.lap + 1, False
     else:
         sweep.phase, sweep.height = _SEARCHING, sweep.bottom
