@@ -69,6 +69,30 @@ class RandomNature:
 class _Judge(Planner):
     _falls_back = False
 
+    def values(self, states: list[State]) -> tuple[list[Value], bool]:
+        """They share the trials. Also tells whether all the values are exact."""
+        if self.task.discounted:
+            glances, sampled = zip(*map(self._glance, states), strict=True)
+            if any(sampled):  # searches would differ more by their luck than by their states
+                return list(glances), False
+        values, converged = [], True
+        trials = -(-(self.settings.trials or 0) // len(states))
+        for state in states:
+            converged &= self.decide(state, trials=trials).converged
+            values.append(self.search.graph.optimistic[self.search.root].value)
+        return values, converged
+
+    def _glance(self, state: State) -> tuple[Value, bool]:
+        """One step ahead, with the same luck in every state, and whether that took samples."""
+        search, first_sample = self.search, self.search.first_sample
+        search.first_sample = 0
+        self.decide(state, trials=0)
+        search.first_sample += first_sample
+        graph, root = search.graph, search.graph.nodes[search.root]
+        options = [graph.edges[edge].q for edge in range(root.first_edge, root.edge_end)]
+        best = min(options, key=lambda q: q.cost, default=graph.optimistic[search.root].value)
+        return best, root.is_sampled
+
 
 class Adversary:
     """Takes the distribution that is worst for an agent that plays its best from then on.
@@ -144,13 +168,10 @@ class Adversary:
         return found
 
     def _values(self, outcomes: _Outcomes) -> tuple[list[Value], bool]:
-        planner, following, converged = self._planner, {}, True
-        states = dict.fromkeys(bits for bits, _ in outcomes)
-        trials = -(-(planner.settings.trials or 0) // len(states))
-        for bits in states:
-            converged &= planner.decide(State(self.task, bits), trials=trials).converged
-            following[bits] = planner.search.graph.optimistic[planner.search.root].value
-        discount = planner.search.graph.discount
+        distinct = dict.fromkeys(bits for bits, _ in outcomes)
+        values, converged = self._planner.values([State(self.task, bits) for bits in distinct])
+        following = dict(zip(distinct, values, strict=True))
+        discount = self._planner.search.graph.discount
         return [after_step(following[bits], cost, discount) for bits, cost in outcomes], converged
 
     def _choice_by_choice(self, operators: Operators, action: int, bits: bytes) -> Queries:

@@ -137,6 +137,17 @@ def test_the_adversary_answers_very_many_effects_within_their_bounds():
     assert fmean(wins) < 0.2
 
 
+def test_the_adversary_finds_every_worst_bound_among_sampled_rewards():
+    task = thts.loads(
+        """(define (domain d) (:requirements :adl :rewards) (:predicates (on ?x))
+          (:action wait :effect (forall (?x) (and (when (on ?x) (increase (reward) 1))
+            (not (on ?x)) (imprecise (0.1 0.9) (on ?x))))))""",
+        f"(define (problem p) (:domain d) (:objects {' '.join(f'o{n}' for n in range(11))}))",
+    )
+    successors = thts.Adversary(task).successors(task.initial_state, "(wait)")
+    assert sum(s.probability * len(task.atoms(s.state)) for s in successors) == approx(1.1)
+
+
 def test_shapes_survive_reclaiming():
     task = envs.load("exploding-blocks:7", 1, widen=0.05)
     roomy = thts.solve(task, dead_end_penalty=50)
