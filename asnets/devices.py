@@ -32,10 +32,16 @@ def checked_device(name: str) -> torch.device:
 
     try:
         device = torch.device(name)
+    except (RuntimeError, TypeError):
+        raise InputError(
+            f'The device "{name}" is not available. Give "{AUTO}", or a torch device such as '
+            '"cuda" or "cuda:1", or leave it out to use the CPU.'
+        ) from None
+    try:
         torch.zeros(1, device=device).cpu()
     # Torch reports a missing backend in all these ways.
-    except (RuntimeError, AssertionError, ImportError, TypeError) as error:
-        reason = str(error).strip().splitlines()[0][:200].rstrip(".")
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).strip().splitlines()[0].partition(". ")[0].rstrip(".")
         raise InputError(
             f'The device "{name}" is not available: {reason}. Leave it out to use the CPU.'
         ) from None

@@ -46,7 +46,10 @@ Overrides = Annotated[
     Option("--set", metavar="KEY=VALUE", help="Override any setting; may be repeated."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
-Device = Annotated[str | None, Option(help="Run the network in torch: cuda, cpu, auto and so on.")]
+Device = Annotated[
+    str | None,
+    Option(help="For the network: auto, or cuda. Leave it out for the fastest on a CPU."),
+]
 
 
 @app.command()
@@ -102,6 +105,7 @@ def plan(
 
 
 @app.command()
+@last_words("Interrupted. With --seconds, it stops by itself and gives what it has found.")
 def solve(
     problem: Problem,
     method: Annotated[str, Option(help="exact, or factored: approximate, for rewards.")] = "exact",
@@ -158,6 +162,7 @@ def inspect(
 
 
 @app.command()
+@last_words("Interrupted. Once an epoch has ended, --out has the best network, for --resume.")
 def train(
     out: Annotated[Path, Option(help="The checkpoint to write. Its log gets .csv added.")],
     problems: Annotated[

@@ -63,3 +63,8 @@ def test_a_budget_given_to_decide_holds_for_that_decision_only():
     assert planner.settings.seconds is None
     assert planner.decide(TASK.initial_state, trials=20).trials == 20
     assert planner.decide(TASK.initial_state).trials == 7
+
+
+@pytest.mark.parametrize("device", ["auto", "cpu"])
+def test_a_planner_without_a_network_takes_the_devices_that_it_is_already_on(device):
+    assert thts.Planner(TASK, device=device, trials=1000).decide(TASK.initial_state).converged

@@ -60,6 +60,7 @@ CASES = {
     "plan cosanostra:1 --set simulation=random": "simulation",
     "plan cosanostra:1 --second 1": "--second",
     "plan cosanostra:1 --policy pizza.safetensors --device abacus": "abacus",
+    "plan cosanostra:1 --policy pizza.safetensors --device gpu": 'Give "auto"',
     "plan cosanostra:1 --device abacus": "device",
     "solve cosanostra:1 --set heuristic=h-add": "overestimate",
     "solve cosanostra:1 --set heuristic=none": "none",

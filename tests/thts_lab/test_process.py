@@ -98,10 +98,8 @@ def test_ctrl_c_ends_the_process_and_changes_no_file(folder, line, stream, sign_
             seen += chunk
         process.send_signal(signal.SIGINT)
         _, err = process.communicate(timeout=PATIENCE)
-    if line.startswith("plan"):
-        assert (process.returncode, err.splitlines()[-1]) == (-signal.SIGINT, "Interrupted.")
-    else:
-        assert process.returncode == -signal.SIGINT
+    assert process.returncode == -signal.SIGINT
+    assert "Interrupted." in err.splitlines()[-1]
     assert "Traceback" not in err
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 

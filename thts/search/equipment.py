@@ -120,7 +120,7 @@ class Equipment:
                 f"Expected a prior, not {type(prior).__name__}. See asnets.load.",
             ),
             (
-                settings.device is not None and not isinstance(prior, Prior),
+                settings.device not in (None, "auto", "cpu") and not isinstance(prior, Prior),
                 f'The device "{settings.device}" is for a network: give prior= or --policy.',
             ),
             (is_model and isinstance(prior, Prior), "An ASNet needs a PPDDL task, not a model."),
