@@ -35,7 +35,7 @@ def figures():
     if not os.environ.get("PROBFD"):
         yield "skipped", "PROBFD is not set", ""
         return
-    thts.solve(cosanostra(1))  # loads the compiled code
+    thts.solve(cosanostra(8))  # large enough to load all the compiled code
     rows = []
     for name, load in PROBLEMS.items():
         loading, task = min((timed(load) for _ in range(3)), key=lambda run: run[0])
