@@ -49,7 +49,7 @@ def figures():
         "without the value head": {"prior": prior, "prior_values": False},
         "without pruning": {"prior": prior, "pruning": 0},
         "without either": {"prior": prior, "prior_values": False, "pruning": 0},
-        "without the guided teacher": {"prior": trained("exploding-blocks", guided_trials=0)},
+        "with the guided teacher": {"prior": trained("exploding-blocks", guided_trials=100)},
         "without search": {"prior": prior, "algorithm": "policy"},
         "without the network": {},
         "an untrained network": {"prior": untrained},
