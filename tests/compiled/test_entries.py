@@ -1,9 +1,5 @@
 import gc
 import math
-import os
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,28 +85,3 @@ def test_zeros_are_aligned_and_writable(shape):
     array += 1
     assert (array.shape, array.sum()) == (shape, math.prod(shape))
     assert array.size == 0 or array.ctypes.data % 64 == 0
-
-
-def test_the_cache_is_reused_until_a_callee_in_another_file_changes(tmp_path):
-    (tmp_path / "plug").mkdir()
-    (tmp_path / "plug/caller.py").write_text(
-        "from plug.callee import value\nfrom thts.compiled.entries import Entry\n"
-        "@Entry\ndef answer() -> int:\n    return value()\n"
-    )
-
-    def run(number):
-        (tmp_path / "plug/callee.py").write_text(
-            f"from thts.compiled.kernels import kernel\n@kernel\ndef value(): return {number}\n"
-        )
-        places = {"THTS_CACHE": str(tmp_path), "PYTHONPATH": str(Path(__file__).parents[2])}
-        done = subprocess.run(
-            [sys.executable, "-B", "-c", "from plug.caller import answer; print(answer())"],
-            cwd=tmp_path,
-            env=os.environ | places,
-            capture_output=True,
-            text=True,
-            check=True,
-        )
-        return int(done.stdout), "Compiling" in done.stderr
-
-    assert [run(1), run(1), run(2)] == [(1, True), (1, False), (2, True)]

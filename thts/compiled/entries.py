@@ -1,30 +1,20 @@
 """Entries: the compiled functions that Python, or a plug-in slot, can call.
 
-An entry is compiled on first use and cached on disk. Numba's cache does not notice a change to a
-callee in another file, so each entry's folder is named after a hash of all that its module imports.
+An entry is compiled on first use, and cached on disk.
 """
 
 import ctypes
-import hashlib
-import inspect
-import logging
-import os
-import re
-import sys
 import typing
 from collections.abc import Callable
-from functools import cache, cached_property, partial
-from pathlib import Path
+from functools import cached_property, partial
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
-import platformdirs
 from llvmlite import ir
 from numba.core import cgutils
-from numba.core.caching import FunctionCache
 from numba.core.ccallback import CFunc
-from numba.core.runtime import rtsys
 
+from thts.compiled.cache import EntryCache
 from thts.compiled.kernels import inline
 from thts.compiled.pointers import BYTE_POINTER, primitive
 from thts.compiled.records import Record, c_type, record, stored_type
@@ -33,17 +23,13 @@ Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_IMPORT = re.compile(r"^from ([\w.]+) import", re.MULTILINE)
-_log = logging.getLogger("thts")
 
 
 class Entry(Generic[Parameters, Result]):
     """A compiled function of records and numbers, typed by its annotations. It releases the GIL."""
 
-    _announced = False
-
     def __init__(self, function: Callable[Parameters, Result]) -> None:
-        self._function = function
+        self._function, self._cache = function, EntryCache(function)
         hints = typing.get_type_hints(function, include_extras=True)
         result = hints.pop("return")
         self._result = None if result is type(None) else stored_type(result)
@@ -67,56 +53,11 @@ class Entry(Generic[Parameters, Result]):
 
     @cached_property
     def _compiled(self) -> Any:
-        folder = _cache_folder(self._function)
-        if not Entry._announced and not (folder and any(folder.rglob("*.nbc"))):
-            Entry._announced = True
-            kept = f"kept in {folder.parent}" if folder else "not kept: set THTS_CACHE to a folder"
-            _log.warning("Compiling for this machine, in under a minute. The result is %s.", kept)
         signature = tuple(self._arguments), self._result or numba.void
         compiled: Any = CFunc(self._function, signature, {}, dict(_OPTIONS))
-        if folder:
-            compiled._cache = _Cache(self._function, folder)
+        compiled._cache = self._cache
         compiled.compile()
         return compiled
-
-
-class _Cache(FunctionCache):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
-        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            super().__init__(function)
-        finally:
-            numba.config.CACHE_DIR = users_folder
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first import all that it needs to compile, which takes 0.4 s."""
-        rtsys.initialize(context)
-        return self._load_overload(signature, context)
-
-
-@cache
-def _source_and_imports(module: str) -> tuple[bytes, list[str]]:
-    source = Path(inspect.getfile(sys.modules[module])).read_text(encoding="utf-8")
-    return source.encode(), list(dict.fromkeys(_IMPORT.findall(source)))
-
-
-def _cache_folder(function: Callable[..., Any]) -> Path | None:
-    digest = hashlib.sha256(
-        f"{sys.version} {numba.__version__} {numba.config.BOUNDSCHECK} {__file__}".encode()
-    )
-    packages = {"thts", function.__module__.partition(".")[0]}
-    modules = [function.__module__]
-    for module in modules:
-        source, imported = _source_and_imports(module)
-        digest.update(source)
-        modules += [m for m in imported if m.partition(".")[0] in packages and m not in modules]
-    root = Path(os.environ.get("THTS_CACHE") or platformdirs.user_cache_dir("thts"))
-    folder = root / f"{function.__name__}-{digest.hexdigest()[:16]}"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return None
-    return folder if os.access(folder, os.W_OK) else None
 
 
 @record

@@ -1,0 +1,132 @@
+"""The cache of compiled code: one file for each entry, which is either whole or ignored.
+
+Numba's own cache does not notice a change to a callee in another file, loads damaged machine code
+unchecked, and has an index in which two processes can give one file to two kinds of processor.
+Here a file's name is a hash of all that its code depends on, and it starts with a checksum.
+"""
+
+import hashlib
+import inspect
+import logging
+import os
+import pickle
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+import platformdirs
+from numba.core import serialize
+from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
+
+_IMPORT = re.compile(r"\nfrom ([\w.]+) import")
+_CHECKSUM_SIZE = hashlib.sha256().digest_size
+_log = logging.getLogger("thts")
+
+
+class EntryCache:
+    """What Numba's `CFunc.compile` asks for an entry, and gives the entry to after a miss."""
+
+    _has_announced = False
+    _has_warned = False  # that code is not kept
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._name = function.__name__
+        # Read on import, since the files may be replaced before the entry is first used.
+        self._sources = _source_digests(function.__module__)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        path = self._path(context.codegen())
+        payload = _read(path)
+        if payload is None:
+            _announce(path.parent)
+            context.refresh()  # imports all that compiling needs, which takes 0.4 s
+            return None
+        rtsys.initialize(context)
+        return CompileResult._rebuild(context, *pickle.loads(payload))
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # addresses, which hold in this process only
+            return
+        path = self._path(compiled.codegen)
+        try:
+            _write(path, serialize.dumps(compiled._reduce()))
+        except OSError as error:
+            if not EntryCache._has_warned:
+                EntryCache._has_warned = True
+                _log.warning(
+                    "Compiled code could not be kept in %s: %s. Set THTS_CACHE to another folder.",
+                    path.parent,
+                    error.strerror,
+                )
+
+    def _path(self, codegen: Any) -> Path:
+        versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+        processor = codegen.magic_tuple()  # the platform, and the processor's name and features
+        options = numba.config.BOUNDSCHECK, int(numba.config.OPT)
+        key = hashlib.sha256(repr((versions, processor, options)).encode() + self._sources)
+        folder = Path(os.environ.get("THTS_CACHE") or platformdirs.user_cache_dir("thts"))
+        return folder / f"{self._name}-{key.hexdigest()[:32]}.entry"
+
+
+def _source_digests(first: str) -> bytes:
+    """Of a module and all that it imports from thts or from its own package."""
+    packages = {"thts", first.partition(".")[0]}
+    modules = [first]
+    for module in modules:
+        imported = _digest_and_imports(module)[1]
+        modules += [m for m in imported if m.partition(".")[0] in packages and m not in modules]
+    return b"".join(_digest_and_imports(module)[0] for module in modules)
+
+
+@cache
+def _digest_and_imports(module: str) -> tuple[bytes, list[str]]:
+    source = "\n" + Path(inspect.getfile(sys.modules[module])).read_text(encoding="utf-8")
+    digest = hashlib.sha256((module + source).encode()).digest()
+    return digest, list(dict.fromkeys(_IMPORT.findall(source)))
+
+
+def _checksum(path: Path, payload: bytes) -> bytes:
+    """It covers the name, so that one entry's file cannot pass for another's."""
+    return hashlib.sha256(path.name.encode() + payload).digest()
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return None
+    checksum, payload = content[:_CHECKSUM_SIZE], content[_CHECKSUM_SIZE:]
+    return payload if checksum == _checksum(path, payload) else None
+
+
+def _write(path: Path, payload: bytes) -> None:
+    """Other processes see the old file or the new one, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_suffix(f".{os.urandom(8).hex()}.tmp")
+    try:
+        temporary.write_bytes(_checksum(path, payload) + payload)
+        temporary.replace(path)
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def _announce(folder: Path) -> None:
+    if EntryCache._has_announced:
+        return
+    EntryCache._has_announced = True
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    if os.path.isdir(folder) and os.access(folder, os.W_OK):
+        kept = f"kept in {folder}"
+    else:
+        kept, EntryCache._has_warned = "not kept: set THTS_CACHE to a folder", True
+    _log.warning("Compiling for this machine, in under a minute. The result is %s.", kept)
