@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -71,19 +72,21 @@ class Prior:
 
     def _outputs(self, task: Task) -> Callable[[State], tuple[dict[Action, float], float]]:
         bound = self.bind(task)
+        lock = threading.Lock()  # an evaluator has one set of activations, and releases the GIL
 
         def outputs(state: State) -> tuple[dict[Action, float], float]:
             actions = task.applicable(state)
             indices = [action.index for action in actions]
             words = task.words_of(state)
-            if isinstance(bound, BatchPrior):
-                (row,), (risk,) = bound.evaluate(words[None])
-                values = row[indices]
-            else:
-                values = np.zeros(len(actions), np.float32)
-                request = PriorRequest(state=words, actions=indices, probabilities=values)
-                bound.plug_in(request)
-                risk = request.risk
+            with lock:
+                if isinstance(bound, BatchPrior):
+                    (row,), (risk,) = bound.evaluate(words[None])
+                    values = row[indices]
+                else:
+                    values = np.zeros(len(actions), np.float32)
+                    request = PriorRequest(state=words, actions=indices, probabilities=values)
+                    bound.plug_in(request)
+                    risk = request.risk
             return dict(zip(actions, values.tolist(), strict=True)), float(risk)
 
         return outputs
