@@ -3,11 +3,13 @@
 import random
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from statistics import fmean
 from typing import NamedTuple
 
 import torch
 
+from asnets.deadline import Deadline, OutOfTime
 from asnets.lessons import Lessons, Tutorial
 from asnets.prior import Prior, check_domain
 from asnets.settings import TrainingSettings
@@ -24,8 +26,14 @@ _FIRST_SEED = 2**32  # no problem that a user generates to test on is ever taugh
 
 # In the search's units of work.
 _WORK_PER_STEP = 2_500_000  # of gradient descent; about what that takes on a ten-block problem
-_WORK_PER_EXAMPLE = 100_000
 _WORK_PER_PROBLEM = 2_000_000
+_ROUND_WORK_PER_TRIAL = 250_000  # a round ends after this much for each of teacher_trials
+
+# Shares of a time limit, so that no problem can keep the network from being trained.
+_SORTING_SHARE = 0.15
+_SORTING_SHARE_OF_ONE = 0.03
+_TEACHING_SHARE = 0.04  # in one epoch: of the problems whose teachers stay, and of the others
+_MARKING_SHARE = 0.01  # in one epoch, beyond that
 
 
 class Generator(NamedTuple):
@@ -53,21 +61,21 @@ class Course:
         settings: TrainingSettings,
         device: torch.device,
         rng: random.Random,
-        is_out_of_time: Callable[[], bool],
+        deadline: Deadline,
     ) -> None:
         self._settings, self._device, self._rng = settings, device, rng
-        self._is_out_of_time = is_out_of_time
         self._standing: list[Tutorial] = []
+        self._turn = 0  # the first of them in the next epoch
         self._fresh: deque[Lessons] = deque(maxlen=_KEPT_PROBLEMS)
         self._problems = problems
         self._hard: list[Task] = []
         self._recent_marks: deque[bool] = deque(maxlen=_KEPT_MARKS)
-        self._work_left, self._taken = 0.0, 0
+        self._work_left, self._agreement = 0.0, 0.0
         self.open_levels = self.guided_count = 0
         if isinstance(problems, Generator):
             self.level_count, self._free_levels = len(problems.sizes), 1
         else:
-            self._sort_out(problems, prior)
+            self._sort_out(problems, prior, deadline)
             self.level_count, self._free_levels = len(self._hard), 0
 
     @property
@@ -75,66 +83,107 @@ class Course:
         every = [tutorial.lessons for tutorial in self._standing] + list(self._fresh)
         return [lessons for lessons in every if lessons.examples]
 
-    def teach(self, prior: Prior, epoch: int) -> float:
+    def teach(self, prior: Prior, epoch: int, deadline: Deadline) -> float:
         """Gathers lessons, and gives the share of their choices that the network gets right."""
         settings = self._settings
         opened = self._free_levels + epoch // settings.epochs_per_size
         self.open_levels = min(self.level_count, opened)
-        rounds = -(-_ROUNDS_PER_EPOCH // max(1, len(self._standing)))
-        marks = [mark for each in self._standing for mark in self._hold(each, prior, rounds)]
+        self._teach_standing(prior, deadline)
         if self.open_levels:
-            self._work_left += settings.teaching * settings.steps_per_epoch * _WORK_PER_STEP
-        while self._work_left > 0 and not (self._is_out_of_time() and (marks or self._taken)):
-            tutorial = self._fresh_tutorial(prior)
-            guided = tutorial.teacher.is_guided
-            self._recent_marks += self._hold(
-                tutorial, prior, 1 if guided else _ROUNDS_PER_FRESH_PROBLEM
-            )
-            self._taken += 1
-            count = len(tutorial.lessons.examples)
-            self._work_left -= tutorial.teacher.work + count * _WORK_PER_EXAMPLE + _WORK_PER_PROBLEM
-            if count:
-                self._fresh.append(tutorial.lessons)
-                self.guided_count += guided
-        return fmean([*marks, *self._recent_marks] or [True])
+            allowance = settings.teaching * settings.steps_per_epoch * _WORK_PER_STEP
+            self._work_left = min(self._work_left, 0) + allowance
+            self._teach_fresh(prior, deadline)
+        marks = [*(mark for each in self._standing for mark in each.marks), *self._recent_marks]
+        if marks or not deadline.has_passed():
+            self._agreement = fmean(marks or [True])
+        return self._agreement
 
-    def _hold(self, tutorial: Tutorial, prior: Prior, rounds: int) -> list[bool]:
+    def _teach_standing(self, prior: Prior, deadline: Deadline) -> None:
+        """Those that a deadline leaves out come first in the next epoch."""
+        standing, share = self._standing, deadline.share(_TEACHING_SHARE)
+        for _ in standing:
+            until = share if self._has_lessons() else deadline.halfway()
+            if until.has_passed():
+                return
+            rounds = -(-_ROUNDS_PER_EPOCH // len(standing))
+            self._hold(standing[self._turn], prior, rounds, until, deadline)
+            self._turn = (self._turn + 1) % len(standing)
+
+    def _teach_fresh(self, prior: Prior, deadline: Deadline) -> None:
+        share = deadline.share(_TEACHING_SHARE)
+        with suppress(OutOfTime):
+            while self._work_left > 0:
+                until = share if self._has_lessons() else deadline.halfway()
+                until.check()
+                tutorial = self._fresh_tutorial(prior, until)
+                guided = tutorial.teacher.is_guided
+                rounds = 1 if guided else _ROUNDS_PER_FRESH_PROBLEM
+                self._hold(tutorial, prior, rounds, until, deadline)
+                self._recent_marks += tutorial.marks
+                self._work_left -= tutorial.work + _WORK_PER_PROBLEM
+                if tutorial.lessons.examples:
+                    self._fresh.append(tutorial.lessons)
+                    self.guided_count += guided
+
+    def _has_lessons(self) -> bool:
+        return bool(self._fresh) or any(each.lessons.examples for each in self._standing)
+
+    def _hold(
+        self, tutorial: Tutorial, prior: Prior, rounds: int, until: Deadline, deadline: Deadline
+    ) -> None:
         policy = prior.policy(tutorial.task)
         for _ in range(rounds):
-            tutorial.explore(policy, self._rng)
-        return tutorial.marks(policy)
+            tutorial.explore(policy, self._rng, until)
+        tutorial.mark(policy, deadline.share(_MARKING_SHARE) if until.has_passed() else until)
 
-    def _fresh_tutorial(self, prior: Prior) -> Tutorial:
+    def _fresh_tutorial(self, prior: Prior, deadline: Deadline) -> Tutorial:
         level, settings = self._rng.randrange(self.open_levels), self._settings
         if isinstance(self._problems, Generator):
             task = self._problems.task(self._problems.sizes[level], self._rng)
             check_domain(prior.architecture, task)
+            deadline.check()
             teacher = self._teacher(task, _TEACHERS_MEMORY / 2)
-            if teacher.solves_the_start() or not settings.guided_trials:
+            if _solves_in_time(teacher, deadline) or not settings.guided_trials:
+                deadline.check()
                 return self._tutorial(teacher, prior)
             self._work_left -= teacher.work
         else:
             task = self._hard[level]
+        deadline.check()
         return self._tutorial(self._teacher(task, _TEACHERS_MEMORY / 2, prior), prior)
 
-    def _sort_out(self, tasks: list[Task], prior: Prior) -> None:
+    def _sort_out(self, tasks: list[Task], prior: Prior, deadline: Deadline) -> None:
+        """A problem that there is no time to try counts as one that the teacher cannot solve."""
         memory = max(16, _TEACHERS_MEMORY / max(2, len(tasks)))
-        for task in sorted(tasks, key=lambda task: task.operators.action_count):
-            if task.is_goal(task.initial_state) or (self._standing and self._is_out_of_time()):
-                continue
-            teacher = self._teacher(task, memory)
-            if not teacher.solves_the_start():
-                self._hard += [task] if self._settings.guided_trials else []
-            elif teacher.has_hope(task.initial_state):
-                self._standing.append(self._tutorial(teacher, prior))
-            else:
-                raise InputError(f'"{task.name}" has no way to the goal, so it teaches nothing.')
-        if all(task.is_goal(task.initial_state) for task in tasks):
+        unsolved = [task for task in tasks if not task.is_goal(task.initial_state)]
+        if not unsolved:
             raise InputError("There is nothing to learn: every problem starts in its goal.")
+        share = deadline
+        for task in sorted(unsolved, key=lambda task: task.operators.action_count):
+            teacher = None if share.has_passed() else self._teacher(task, memory)
+            until = share.share(_SORTING_SHARE_OF_ONE) if self._standing else deadline.halfway()
+            if not (teacher and _solves_in_time(teacher, until)):
+                self._hard += [task] if self._settings.guided_trials else []
+            elif teacher.start_is_lost:
+                raise InputError(f'"{task.name}" has no way to the goal, so it teaches nothing.')
+            else:
+                with suppress(OutOfTime):  # its first lesson
+                    teacher.answer(task.initial_state)
+                self._standing.append(self._tutorial(teacher, prior))
+                share = share.share(_SORTING_SHARE)
 
     def _teacher(self, task: Task, memory: float, prior: Prior | None = None) -> Teacher:
         trials = self._settings.guided_trials if prior else self._settings.teacher_trials
         return Teacher(task, trials, memory, self._rng.getrandbits(64), prior)
 
     def _tutorial(self, teacher: Teacher, prior: Prior) -> Tutorial:
-        return Tutorial(teacher, prior.architecture.features, self._device)
+        work = _ROUND_WORK_PER_TRIAL * self._settings.teacher_trials
+        return Tutorial(teacher, prior.architecture.features, self._device, work)
+
+
+def _solves_in_time(teacher: Teacher, deadline: Deadline) -> bool:
+    teacher.deadline = deadline
+    try:
+        return teacher.solves_the_start()
+    except OutOfTime:
+        return False

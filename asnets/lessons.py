@@ -1,12 +1,14 @@
 """What one problem teaches: the states met in it, each with the teacher's answer."""
 
 import random
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from asnets.deadline import Deadline, OutOfTime
 from asnets.features import encode_all
 from asnets.module import ASNet, TorchWiring
 from asnets.teacher import Answer, Teacher
@@ -21,6 +23,7 @@ _NOMINAL_SHARE = 0.25  # so that outcomes which an adversary rules out are taugh
 _HINDSIGHT = 0.8
 _GRADES = 254
 _REGRET_WEIGHT = 3.0
+_WORK_PER_EXAMPLE = 100_000  # in the search's units
 _LEAST_RISK = 1e-4  # keeps the log of a failure finite
 
 
@@ -59,35 +62,54 @@ class Lessons:
 class Tutorial:
     """Gathers the lessons of one problem."""
 
-    def __init__(self, teacher: Teacher, features: str, device: torch.device) -> None:
+    def __init__(
+        self, teacher: Teacher, features: str, device: torch.device, work_per_round: float
+    ) -> None:
+        self._work_per_round = work_per_round
         self.task, self.teacher = teacher.task, teacher
         self.lessons = Lessons(TorchWiring(wire(self.task), device))
         self._walker = Walker(self.task, features, _NOMINAL_SHARE)
         self._seen: dict[State, Answer | None] = {}
+        self._marks: dict[State, bool] = {}
 
-    def explore(self, policy: Policy, rng: random.Random) -> None:
-        """Plays one round."""
-        if self.teacher.is_guided:
-            self._play_with_teacher(rng)
-        else:
-            self._play_with_network(policy, rng)
+    @property
+    def work(self) -> int:
+        return self.teacher.work + len(self.lessons.examples) * _WORK_PER_EXAMPLE
 
-    def marks(self, policy: Policy) -> list[bool]:
-        """For each state with a choice, whether the policy's favourite is right."""
-        return [
-            favourite(policy(state)) in answer.best
-            for state, answer in self._seen.items()
-            if answer and len(answer.best) < len(answer.regrets)
-        ]
+    def explore(self, policy: Policy, rng: random.Random, deadline: Deadline) -> None:
+        """Plays one round. Out of time, it keeps the lessons so far."""
+        self.teacher.deadline = deadline
+        with suppress(OutOfTime):
+            if self.teacher.is_guided:
+                self._play_with_teacher(rng, deadline)
+            else:
+                self._play_with_network(policy, rng, deadline)
 
-    def _play_with_network(self, policy: Policy, rng: random.Random) -> None:
-        """The teacher goes on from every state."""
+    def mark(self, policy: Policy, deadline: Deadline) -> None:
+        """Out of time, the states that it has not reached keep an earlier network's marks."""
+        for state, answer in reversed(self._seen.items()):
+            if answer and len(answer.best) < len(answer.regrets):
+                if deadline.has_passed():
+                    return
+                self._marks[state] = favourite(policy(state)) in answer.best
+
+    @property
+    def marks(self) -> list[bool]:
+        """For each state with a choice, whether the policy's favourite was right."""
+        return [self._marks[state] for state in self._seen if state in self._marks]
+
+    def _play_with_network(self, policy: Policy, rng: random.Random, deadline: Deadline) -> None:
+        """The teacher goes on from every state, until the round has used up its work."""
         state, visited = self.task.sample_initial(rng), set[State]()
+        most_work = self.work + self._work_per_round
         while state not in visited and len(visited) < _STEP_LIMIT:
+            deadline.check()
             visited.add(state)
             onward = state
             while onward not in self._seen and (answer := self.teacher.answer(onward)):
                 self._record(onward, answer)
+                if self.work > most_work:
+                    return
                 if answer.goal_probability:
                     onward, *_ = self._walker.step(onward, _any_best(answer, rng), rng)
             if not self.teacher.has_hope(state):
@@ -97,24 +119,29 @@ class Tutorial:
             (action,) = rng.choices(list(probabilities), weights)
             state, *_ = self._walker.step(state, action, rng)
 
-    def _play_with_teacher(self, rng: random.Random) -> None:
+    def _play_with_teacher(self, rng: random.Random, deadline: Deadline) -> None:
         """Each answer is dear, so there is one walk.
 
         A search chooses among noisy estimates, so its own are too high. Going back along the walk,
         each is pulled towards what the teacher's action led to.
         """
         state, path = self.task.sample_initial(rng), list[tuple[State, float | None]]()
-        while len(path) < _GUIDED_STEP_LIMIT and (answer := self.teacher.answer(state)):
-            slips = rng.random() < _SLIP
-            action = rng.choice(list(answer.regrets)) if slips else _any_best(answer, rng)
-            following, _, survival = self._walker.step(state, action, rng)
-            path.append((state, survival if action in answer.best else None))
-            if answer.goal_probability == 0:
-                break
-            state = following
+        with suppress(OutOfTime):
+            while len(path) < _GUIDED_STEP_LIMIT and (answer := self.teacher.answer(state)):
+                deadline.check()
+                slips = rng.random() < _SLIP
+                action = rng.choice(list(answer.regrets)) if slips else _any_best(answer, rng)
+                following, _, survival = self._walker.step(state, action, rng)
+                path.append((state, survival if action in answer.best else None))
+                if answer.goal_probability == 0:
+                    break
+                state = following
         onward = None
         for state, chance in reversed(path):
-            answer = self.teacher.second_thoughts(state)
+            try:
+                answer = self.teacher.second_thoughts(state)
+            except OutOfTime:
+                answer = self.teacher.answer(state)  # as it was given on the way out
             if answer and not answer.is_exact and onward is not None and chance is not None:
                 mixed = _HINDSIGHT * chance * onward + (1 - _HINDSIGHT) * answer.goal_probability
                 answer = answer._replace(goal_probability=mixed)

@@ -48,6 +48,7 @@ class ASNet(nn.Module):
 
     def __init__(self, architecture: Architecture, weights: Weights, dropout: float = 0.0) -> None:
         super().__init__()
+        self.generator: torch.Generator | None = None  # of dropout; None is torch's shared one
         self.architecture = architecture
         self.weights = nn.ParameterDict({name: torch.tensor(w) for name, w in weights.items()})
         self.dropout = nn.Dropout(dropout)
@@ -78,7 +79,12 @@ class ASNet(nn.Module):
         return logits.masked_fill(codes & APPLICABLE == 0, -torch.inf).T, risks.sum(0)
 
     def _activate(self, values: Tensor) -> Tensor:
-        return self.dropout(nn.functional.elu(values))
+        values, kept = nn.functional.elu(values), 1 - self.dropout.p
+        if self.generator is None or not self.training or kept == 1:
+            return self.dropout(values)
+        # Torch's own dropout takes no generator.
+        mask = torch.empty_like(values).bernoulli_(kept, generator=self.generator)
+        return values * mask.div_(kept)
 
     def _action_layer(self, layer: int, wiring: TorchWiring, read: Tensor, own: Tensor) -> Tensor:
         name = f"action_{layer}"

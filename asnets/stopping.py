@@ -1,23 +1,11 @@
 """When training stops."""
 
-import math
-import time
-
 from asnets.epoch import Epoch
 from asnets.settings import TrainingSettings
 
 _MAX_EPOCHS, _PATIENCE = 100, 10  # unless there is a time limit
 _FLAWLESS_EPOCHS = 4  # in a row, to stop
 _PROGRESS = 0.75  # the share of mistakes must fall to this much of what it was, to count
-
-
-class Clock:
-    def __init__(self, started: float, seconds: float | None) -> None:
-        self._deadline = started + (seconds or math.inf)
-        self.reserved = 0.0  # for the last validation
-
-    def is_out(self) -> bool:
-        return time.monotonic() + self.reserved >= self._deadline
 
 
 class Stopping:

@@ -7,6 +7,7 @@ action that it would take, and its goal probability is an estimate.
 import math
 from typing import NamedTuple
 
+from asnets.deadline import NEVER
 from thts.model.task import Action, State, Task
 from thts.search.decision import ActionValue, Decision
 from thts.search.planner import Planner
@@ -28,6 +29,8 @@ class Teacher:
     ) -> None:
         self.task = task
         self.is_guided = prior is not None
+        self.deadline = NEVER  # a question that it cuts short raises OutOfTime
+        self.start_is_lost = False  # as `solves_the_start` has proved
         self._trials = trials
         self._answers: dict[State, Answer | None] = {}
         self._planner = Planner(task, prior=prior, trials=trials, memory=memory, seed=seed)
@@ -51,10 +54,19 @@ class Teacher:
         return answer is not None and answer.goal_probability > 0
 
     def solves_the_start(self) -> bool:
-        return self._planner.decide(self.task.initial_state).converged
+        decision = self._decide(self.task.initial_state, self._trials)
+        self.start_is_lost = decision.converged and not decision.guaranteed_goal_probability
+        return decision.converged
+
+    def _decide(self, state: State, trials: int) -> Decision:
+        self.deadline.check()
+        decision = self._planner.decide(state, trials=trials, seconds=self.deadline.seconds_left())
+        if not decision.converged:
+            self.deadline.check()
+        return decision
 
     def _search(self, state: State, trials: int) -> Answer | None:
-        decision = self._planner.decide(state, trials=trials)
+        decision = self._decide(state, trials)
         if decision.action is None:
             return None
         if not self.is_guided:
@@ -75,8 +87,8 @@ class Teacher:
         for option in decision.options if decision.converged and held else ():
             if option.goal_probability >= held * (1 - _TIE):
                 for successor in self.task.successors(state, option.action):
-                    self._planner.decide(successor.state, trials=1 + self._trials // 10)
-        best = options = self._planner.decide(state, trials=0).options
+                    self._decide(successor.state, 1 + self._trials // 10)
+        best = options = self._decide(state, 0).options
         for key in (_risk, _cost, _steps):
             lowest = min(map(key, best))
             best = [option for option in best if math.isclose(key(option), lowest, rel_tol=_TIE)]

@@ -2,7 +2,6 @@
 
 import itertools
 import random
-import time
 from collections.abc import Callable, Iterable
 from numbers import Integral
 from typing import Any
@@ -10,17 +9,20 @@ from typing import Any
 from tqdm import tqdm
 
 from asnets.course import Course, Generator
-from asnets.devices import checked_device, chosen_device
+from asnets.deadline import Deadline, out_of_time
+from asnets.devices import AUTO, checked_device, chosen_device
 from asnets.epoch import Epoch
-from asnets.learner import Learner, own_torch_state
+from asnets.learner import Learner, one_torch_thread
 from asnets.prior import Prior, check_domain, untrained_prior
 from asnets.settings import VALIDATION_PROBLEMS, TrainingSettings
-from asnets.stopping import Clock, Stopping
+from asnets.stopping import Stopping
 from asnets.validation import Validation
 from asnets.wiring import wire
 from thts.errors import InputError, checked_seed
 from thts.model.task import Task
 from thts.search.settings import given_values, validated
+
+_VALIDATION_SHARE = 0.04  # of a time limit, in one epoch
 
 
 def train(
@@ -39,14 +41,15 @@ def train(
     `problems` are tasks, or a function that makes one from a size and a seed, for each of `sizes`.
     `on_epoch` is given each epoch's figures and the best network so far.
     """
-    started = time.monotonic()
+    started = Deadline.now()
     settings = validated(TrainingSettings, given_values(overrides))
+    deadline = Deadline.after(settings.seconds)
     rng = random.Random(checked_seed(seed))
     source = _source(problems, sizes)
     if validation is not None:
         tests = _tasks(validation, "Validation")
     elif isinstance(source, Generator):
-        tests = [source.task(source.sizes[-1], rng) for _ in range(VALIDATION_PROBLEMS)]
+        tests = _generated_tests(source, rng, deadline.share(_VALIDATION_SHARE))
     else:
         tests = source
     start = _start(tests[0], resume, settings, rng)
@@ -57,37 +60,38 @@ def train(
                 f'"{task.name}" is a reward problem, and training needs a goal problem.'
             )
 
-    ports = len(wire(max(tests, key=lambda task: task.operators.action_count)).port_link)
-    device = checked_device(chosen_device(settings.device, ports, settings.batch_size) or "cpu")
-    clock = Clock(started, settings.seconds)
-    course = Course(source, start, settings, device, rng, clock.is_out)
+    device = checked_device(_device_name(settings, tests))
+    course = Course(source, start, settings, device, rng, deadline)
+    if deadline.has_passed():
+        raise out_of_time()
     judge = Validation(tests, start.architecture.features)
-    with (
-        own_torch_state(rng, device),
-        tqdm(desc="Training", unit=" epochs", disable=not progress) as bar,
-    ):
-        learner, stopping = Learner(start, settings, device), Stopping(settings)
-        best, best_epoch, top = start, 0, judge.score(start) if resume else None
-        course.teach(start, 0)
+    with one_torch_thread(), tqdm(desc="Training", unit=" epochs", disable=not progress) as bar:
+        learner = Learner(start, settings, device, rng.getrandbits(63))
+        stopping, best, best_epoch = Stopping(settings), start, 0
+        top = judge.score(start, deadline.share(_VALIDATION_SHARE)) if resume else None
+        course.teach(start, 0, deadline)
         if not course.lessons:
-            raise InputError(
-                f"The teacher solved none of the smallest problems in {settings.teacher_trials:,} "
-                "trials. Train on smaller problems, or raise teacher_trials."
-            )
+            raise _no_network(settings, deadline)
+        # Learning and teaching leave time to validate the last network.
+        learning_ends, reason = deadline.earlier(_VALIDATION_SHARE * (settings.seconds or 0)), None
         for number in itertools.count(1):
-            losses = learner.run_epoch(course.lessons, rng, clock.is_out)
-            prior, before = learner.prior(), time.monotonic()
-            score = judge.score(prior)
-            clock.reserved = 1.5 * (time.monotonic() - before)
+            losses = learner.run_epoch(course.lessons, rng, learning_ends)
+            if losses is None:
+                if number == 1:
+                    raise out_of_time()
+                break
+            prior, before = learner.prior(), deadline.now()
+            score = judge.score(prior, deadline.share(_VALIDATION_SHARE))
+            learning_ends = deadline.earlier(1.5 * (deadline.now() - before))
             # Of networks that validation cannot tell apart, the later has learnt more.
             kept = top is None or not score.is_clearly_below(top)
             if kept:
                 best, best_epoch = prior, number
-                top = score if top is None or score.coverage >= top.coverage else top
-            agreement = course.teach(prior, number)
+                top = top if top and score.is_below(top) else score
+            agreement = course.teach(prior, number, learning_ends)
             lessons = course.lessons
             counts = len(lessons), course.guided_count, sum(len(each.examples) for each in lessons)
-            seconds = time.monotonic() - started
+            seconds = deadline.now() - started
             epoch = Epoch(
                 number, seconds, *counts, *losses, agreement, score.coverage, score.cost, kept
             )
@@ -95,12 +99,36 @@ def train(
             bar.update()
             if on_epoch:
                 on_epoch(epoch, best)
-            reason = stopping.reason(epoch, growing=course.open_levels < course.level_count)
-            if reason or clock.is_out():
-                kept_one = f"this run's epoch {best_epoch}" if best_epoch else "the start"
-                bar.set_postfix_str(f"stopped as {reason or 'time is up'}; kept {kept_one}")
+            if reason := stopping.reason(epoch, growing=course.open_levels < course.level_count):
                 break
+        kept_one = f"this run's epoch {best_epoch}" if best_epoch else "the start"
+        bar.set_postfix_str(f"stopped as {reason or 'time is up'}; kept {kept_one}")
     return best
+
+
+def _device_name(settings: TrainingSettings, tests: list[Task]) -> str:
+    if settings.device != AUTO:  # wiring a large problem takes a while
+        return settings.device
+    ports = len(wire(max(tests, key=lambda task: task.operators.action_count)).port_link)
+    return chosen_device(AUTO, ports, settings.batch_size) or "cpu"
+
+
+def _no_network(settings: TrainingSettings, deadline: Deadline) -> InputError:
+    if deadline.has_passed():
+        return out_of_time()
+    return InputError(
+        f"The teacher solved none of the smallest problems in {settings.teacher_trials:,} trials"
+        + (", or in its share of the time" if settings.seconds else "")
+        + ". Train on smaller problems, or raise teacher_trials"
+        + (" and seconds." if settings.seconds else ".")
+    )
+
+
+def _generated_tests(source: Generator, rng: random.Random, deadline: Deadline) -> list[Task]:
+    tests: list[Task] = []
+    while len(tests) < VALIDATION_PROBLEMS and not (tests and deadline.has_passed()):
+        tests.append(source.task(source.sizes[-1], rng))
+    return tests
 
 
 def _tasks(given: Any, purpose: str) -> list[Task]:

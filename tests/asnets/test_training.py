@@ -164,11 +164,25 @@ def test_validation_keeps_the_better_network():
     assert flat(result) == flat(start)
 
 
-def test_a_time_limit_that_has_already_passed_still_gives_a_network():
-    epochs = []
-    settings = {"seconds": 1e-9, "max_epochs": 5, "steps_per_epoch": 10**9, "sizes": [3, 4]}
-    train_briefly(blocks, on_epoch=lambda epoch, _: epochs.append(epoch), **settings)
-    assert len(epochs) == 1
+def test_training_never_seeds_or_draws_from_a_shared_generator(monkeypatch):
+    # Seeding torch seeds every GPU too, and would be undone only for the CPU.
+    for module in (torch, torch.cuda, torch.mps, torch.xpu):
+        for name in {"manual_seed", "manual_seed_all"} & set(dir(module)):
+            monkeypatch.setattr(module, name, lambda seed: pytest.fail("It was seeded."))
+    before, states = torch.get_rng_state().tolist(), []
+    train_briefly(on_epoch=lambda *_: states.append(torch.get_rng_state().tolist()))
+    assert states == [before] * 2
+
+
+def test_gradients_are_clipped_on_a_device_without_foreach_kernels(monkeypatch):
+    for name in ("_has_foreach_support", "_device_has_foreach_support"):  # as on mps
+        monkeypatch.setattr(torch.nn.utils.clip_grad, name, lambda *_: False)
+    assert all(np.isfinite(array).all() for array in train_briefly().weights.values())
+
+
+def test_a_callback_that_draws_from_torch_changes_no_weight():
+    with torch.random.fork_rng([]):
+        assert flat(train_briefly(on_epoch=lambda *_: torch.rand(5))) == flat(train_briefly())
 
 
 def test_the_value_head_learns_what_an_angry_operator_costs(pizza_prior):

@@ -1,0 +1,79 @@
+"""The time limit of training, and the shares of it that its phases get."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+
+from numba.core import event
+
+from thts.errors import InputError
+
+
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Adds up the time in Numba's compiler, which calls itself."""
+
+    seconds, _depth, _started = 0.0, 0, 0.0
+
+    def on_start(self, _: object) -> None:
+        if not self._depth:
+            self._started = time.monotonic()
+        self._depth += 1
+
+    def on_end(self, _: object) -> None:
+        if self._depth == 1:
+            self.seconds += time.monotonic() - self._started
+        self._depth = max(0, self._depth - 1)
+
+
+_compiling = _Compiling()
+event.register("numba:compiler_lock", _compiling)
+
+
+class OutOfTime(Exception):
+    """Ends the phase whose deadline has passed. What it has finished stands."""
+
+
+@dataclass(frozen=True)
+class Deadline:
+    at: float = math.inf  # on the clock of `now`
+    limit: float = math.inf  # the seconds of the whole run
+
+    @staticmethod
+    def now() -> float:
+        """It stands still while code is compiled, or a machine's first run would learn nothing."""
+        return time.monotonic() - _compiling.seconds
+
+    @classmethod
+    def after(cls, seconds: float | None) -> "Deadline":
+        return cls() if seconds is None else cls(cls.now() + seconds, seconds)
+
+    def seconds_left(self) -> float | None:
+        """As a planner takes them: None for no limit."""
+        return None if self.at == math.inf else max(0.0, self.at - self.now())
+
+    def has_passed(self) -> bool:
+        return self.now() >= self.at
+
+    def check(self) -> None:
+        if self.has_passed():
+            raise OutOfTime
+
+    def share(self, fraction: float) -> "Deadline":
+        """That fraction of the whole run from now, if it is sooner."""
+        return replace(self, at=min(self.at, self.now() + fraction * self.limit))
+
+    def halfway(self) -> "Deadline":
+        return replace(self, at=min(self.at, (self.now() + self.at) / 2))
+
+    def earlier(self, seconds: float) -> "Deadline":
+        return replace(self, at=self.at - seconds)
+
+
+NEVER = Deadline()
+
+
+def out_of_time() -> InputError:
+    return InputError(
+        "The time ran out before anything was learnt. Give more seconds, or smaller problems. "
+        "Loading torch and the problems counts towards them."
+    )
