@@ -63,7 +63,7 @@ def read(path: str | os.PathLike[str]) -> tuple[Architecture, Weights]:
         raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RecursionError):
         raise InputError(f"{path} is damaged, or is not an ASNet checkpoint.") from None
     architecture = Architecture(header.domain, header.signature, header.features, header.layers)
     shaped = {name: array.shape for name, array in weights.items()} == architecture.shapes()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +16,9 @@ from thts.errors import InputError
 from thts.files import check_writable
 
 if TYPE_CHECKING:
-    from thts.ppddl import Definitions
+    from thts.ppddl.lifted import Problem
+
+_DEEPEST_NESTING = 32
 
 
 @dataclass(frozen=True)
@@ -40,8 +44,8 @@ class Source:
             raise InputError(f"thts {command} takes one problem at a time.")
         return task
 
-    def tasks(self, *, take_all: bool = False) -> list[thts.Task]:
-        """Unless `take_all`, files with several problems need `names`."""
+    def tasks(self) -> list[thts.Task]:
+        """Files with several problems need `names`."""
         from thts.ppddl import read_files, read_text
 
         if bundled := self.bundled():
@@ -58,16 +62,14 @@ class Source:
         else:
             groups = [read_files(*self.specs)]
         return [
-            self.ground(group, name)
-            for group in groups
-            for name in self.names or (take_all and group.problem_names) or (None,)
+            self.ground(group.problem(name)) for group in groups for name in self.names or (None,)
         ]
 
-    def ground(self, definitions: Definitions, name: str | None) -> thts.Task:
+    def ground(self, problem: Problem) -> thts.Task:
         from thts.model.limits import SIZE_LIMIT
         from thts.ppddl.probabilities import with_margin
 
-        problem = with_margin(definitions.problem(name), self.widen)
+        problem = with_margin(problem, self.widen)
         return thts.Task(problem, self.unit_costs, self.size_limit or SIZE_LIMIT)
 
 
@@ -100,9 +102,41 @@ def read_toml(path: Path) -> dict[str, Any]:
     from thts.search.settings import given_values
 
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        values = tomllib.loads(text)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not TOML: {error}.{_culprit(text, error)}") from None
     except ValueError as error:
         raise InputError(f"{path} is not TOML in UTF-8: {error}.") from None
+    except RecursionError:
+        values = None
+    # Dotted keys nest without recursion here, and would overflow whatever walks them later.
+    if values is None or _nesting(values) > _DEEPEST_NESTING:
+        raise InputError(f"{path} has tables or lists nested more than {_DEEPEST_NESTING} deep.")
     return given_values(values)
+
+
+def _culprit(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """Pasted text brings characters that look like a space or a quote, or like nothing."""
+    if not (place := re.search(r"line (\d+), column (\d+)\)$", str(error))):
+        return ""
+    character = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+    if character.isascii():
+        return ""
+    name = unicodedata.name(character, f"U+{ord(character):04X}").lower()
+    return f" The character there is a {name}; type it again in ASCII, or delete it."
+
+
+def _nesting(values: dict[str, Any]) -> int:
+    level: list[Any] = [values]
+    depth = 0
+    while level := [
+        item
+        for each in level
+        for item in (each.values() if isinstance(each, dict) else each)
+        if isinstance(item, dict | list)
+    ]:
+        depth += 1
+    return depth

@@ -4,6 +4,7 @@ import os
 import sys
 import textwrap
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +14,20 @@ from tqdm import tqdm
 import asnets
 import envs
 import thts
+from asnets.deadline import NEVER, Deadline, out_of_time
 from asnets.settings import VALIDATION_PROBLEMS, TrainingSettings
 from envs.domains import FAMILIES
-from thts.errors import InputError
-from thts.ppddl import read_files
+from thts.errors import InputError, unknown_name
+from thts.ppddl import Definitions
+from thts.ppddl.source import open_source
 from thts.search.settings import validated
 from thts_lab.curves import Curves, log_of
 from thts_lab.inputs import Source, check_output, read_toml
 from thts_lab.interrupts import uninterrupted
+from thts_lab.problem_files import distinct_names, problems_in
 
 _VALIDATION_SEED = 2**31  # neither taught, nor likely to be tested on
+_SECONDS_FOR_A_PLOT = 0.5  # kept back from a time limit
 
 
 class _Job(TrainingSettings):
@@ -48,8 +53,8 @@ def read_job(config: Path | None, flags: dict[str, Any]) -> _Job:
 
 def sample_task(job: _Job) -> thts.Task:
     """One of the job's problems, once all that it names have been read."""
-    problems, sizes = _problems(job)
-    _validation(job)
+    problems, sizes = _problems(job, NEVER)
+    _validation(job, NEVER)
     return problems(min(sizes or ()), 0) if callable(problems) else problems[0]
 
 
@@ -57,6 +62,7 @@ def run_train(
     config: Path | None, flags: dict[str, Any], out: Path, resume: Path | None, plot: Path | None
 ) -> None:
     job = read_job(config, flags)
+    deadline = Deadline.after(job.seconds).earlier(_SECONDS_FOR_A_PLOT if plot else 0)
     inputs: list[str | Path] = [*job.problems, *job.validation, *filter(None, [config])]
     check_output(out, inputs)
     check_output(log_of(out), [*inputs, *filter(None, [resume])])
@@ -77,19 +83,24 @@ def run_train(
             tqdm.write(f"The best network so far is kept in {out}.", file=sys.stderr)
         saved = best
 
-    problems, sizes = _problems(job)
-    validation = _validation(job)
+    problems, sizes = _problems(job, deadline)
+    validation = _validation(job, deadline)
     if validation:  # a second file after one --validation is trained on
         taught = "fresh problems" if callable(problems) else _listed(problems)
         print(f"Teaching {taught}. Validating on {_listed(validation)}.", file=sys.stderr)
-    asnets.train(
+    train = asnets.train  # imports torch, which takes seconds
+    settings = job.model_dump(include=set(TrainingSettings.model_fields), exclude_unset=True)
+    settings["seconds"] = deadline.seconds_left()
+    if settings["seconds"] == 0:
+        raise out_of_time()
+    train(
         problems,
         sizes=sizes,
         validation=validation,
         resume=start,
         seed=job.seed,
         on_epoch=keep,
-        **job.model_dump(include=set(TrainingSettings.model_fields), exclude_unset=True),
+        **settings,
     )
     with uninterrupted():
         curves.draw()
@@ -108,13 +119,20 @@ def _check_replaceable(out: Path) -> None:
 
 
 def _problems(
-    job: _Job,
+    job: _Job, deadline: Deadline
 ) -> tuple[list[thts.Task] | Callable[[int, int], thts.Task], list[int] | None]:
     """A generator with its sizes if the problems are bundled and random, and otherwise tasks."""
     source = Source(job.problems, job.names, unit_costs=job.unit_costs, widen=job.widen)
     ranges = [envs.sizes(spec) for spec in source.bundled()]
+    if not ranges:
+        tasks = _from_files(source, [], deadline)
+        if not tasks:
+            raise InputError(
+                f"There is no problem in {', '.join(job.problems)}. Give the problem file too."
+            )
+        return tasks, None
     if job.names or not any(FAMILIES[name].seeded for name, _ in ranges):
-        return source.tasks(take_all=True), None
+        return source.tasks(), None
 
     def generate(size: int, seed: int) -> thts.Task:
         names = [name for name, sizes in ranges if size in sizes]
@@ -123,7 +141,7 @@ def _problems(
     return generate, sorted({size for _, sizes in ranges for size in sizes})
 
 
-def _validation(job: _Job) -> list[thts.Task] | None:
+def _validation(job: _Job, deadline: Deadline) -> list[thts.Task] | None:
     if not job.validation:
         return None
     if bundled := Source(job.validation, []).bundled():
@@ -131,13 +149,34 @@ def _validation(job: _Job) -> list[thts.Task] | None:
         return Source(
             bundled, [], _VALIDATION_SEED, job.unit_costs, widen=job.widen, instances=each
         ).tasks()
-    names = read_files(*job.validation).problem_names
-    if not names:
+    source = Source(job.validation, [], unit_costs=job.unit_costs, widen=job.widen)
+    tasks = _from_files(
+        source, [] if Source(job.problems, []).bundled() else job.problems, deadline
+    )
+    if not tasks:
         raise InputError(f"There is no problem to validate on in {', '.join(job.validation)}.")
-    with_domain = [] if Source(job.problems, []).bundled() else job.problems
-    return Source(
-        [*with_domain, *job.validation], names, unit_costs=job.unit_costs, widen=job.widen
-    ).tasks()
+    return tasks
+
+
+def _from_files(source: Source, domains: list[str], deadline: Deadline) -> list[thts.Task]:
+    """Every problem, or those that are named. A file that is given twice counts once."""
+    texts = list({text.text: text for text in map(open_source, source.specs)}.values())
+    found = []
+    for each in problems_in(texts, list(map(open_source, domains)), source.names):
+        found.append(each)
+        if deadline.has_passed():
+            raise out_of_time()
+    for name in source.names:
+        if all(each.problem.name != name.lower() for each in found):
+            known = [known for text in texts for known in Definitions([text]).problem_names]
+            raise unknown_name("problem", name.lower(), known)
+    names = distinct_names([(each.problem.name, each.texts[-1].name) for each in found])
+    tasks = []
+    for each, name in zip(found, names, strict=True):
+        tasks.append(source.ground(replace(each.problem, name=name)))
+        if deadline.has_passed():
+            raise out_of_time()
+    return tasks
 
 
 def _listed(tasks: list[thts.Task]) -> str:

@@ -5,6 +5,8 @@ import pytest
 
 import asnets
 import envs
+from asnets.deadline import Deadline
+from thts_lab.inputs import Source
 
 CONFIGS = Path(__file__).parents[2] / "configs" / "train"
 BRIEFLY = "--set max_epochs=1 --set steps-per-epoch=2"
@@ -133,3 +135,56 @@ def test_a_config_saved_on_windows_is_read(command, folder, calls):
 def test_a_bad_out_is_refused_before_training(command, calls):
     assert command("train cosanostra:1 --out nowhere/new").status == 2
     assert not calls
+
+
+def write_namesakes(folder, *sizes, domain=""):
+    for size in sizes:
+        text = envs.problem_text("cosanostra", size).replace(f"cosanostra-{size}", "same")
+        (folder / f"q{size}.pddl").write_text(domain.replace("1/2 (not", f"1/{size} (not") + text)
+
+
+def test_problems_that_share_a_name_are_told_apart_by_their_files(command, folder, calls):
+    write_namesakes(folder, 2, 3, 4)
+    command("train q2.pddl domain.pddl q3.pddl p1.pddl q3.pddl --validation q4.pddl --out new")
+    command("train q2.pddl domain.pddl q3.pddl p1.pddl --problem Same --out new")
+    assert calls[0]["problems"] == ["same (q2.pddl)", "same (q3.pddl)", "cosanostra-1"]
+    assert calls[1]["problems"] == ["same (q2.pddl)", "same (q3.pddl)"]
+    (validation,) = calls[0]["validation"]
+    assert validation.operators.action_count == envs.load("cosanostra:4").operators.action_count
+
+
+def test_each_file_may_hold_its_own_version_of_the_domain(command, folder):
+    write_namesakes(folder, 2, 3, domain=envs.domain_text("cosanostra"))
+    assert command(f"train q2.pddl q3.pddl --out new {BRIEFLY}").status == 0
+
+
+def test_a_problem_finds_its_domain_beside_another_in_its_own_file(command, folder, calls):
+    (folder / "both.pddl").write_text(
+        envs.domain_text("tireworld") + envs.problem_text("cosanostra", 3)
+    )
+    command("train both.pddl domain.pddl --out new")
+    assert calls[0]["problems"] == ["cosanostra-3"]
+
+
+@pytest.mark.parametrize(
+    ("problems", "message"),
+    [
+        ("domain.pddl", "no problem in domain.pddl"),
+        ("p1.pddl", "Give that domain's file too"),
+        ("domain.pddl p1.pddl --problem cosanostra1", 'Did you mean "cosanostra-1"'),
+    ],
+)
+def test_files_that_lack_something_are_refused(command, problems, message):
+    assert message in command(f"train {problems} --out new").err
+
+
+@pytest.mark.parametrize(("seconds", "left"), [(50, [30]), (15, [])])
+def test_loading_the_problems_counts_towards_the_seconds(
+    command, calls, monkeypatch, seconds, left
+):
+    now, ground = [0], Source.ground
+    monkeypatch.setattr(Deadline, "now", staticmethod(lambda: sum(now)))
+    monkeypatch.setattr(Source, "ground", lambda *given: (now.append(10), ground(*given))[1])
+    _, _, err = command(f"train domain.pddl p1.pddl p2.pddl --seconds {seconds} --out new")
+    assert [call["seconds"] for call in calls] == left
+    assert ("The time ran out" in err) == (not left)

@@ -1,6 +1,7 @@
 """A config's problems, each with all the text that it needs."""
 
 import re
+from collections import Counter
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from thts.ppddl.source import open_source
 from thts.search.settings import STRICT, validated
 from thts_lab.experiments.reading import check_names, filled, find_files, listed, table, within
 from thts_lab.inputs import Source
+from thts_lab.problem_files import distinct_names, problems_in
 
 _MOST_PROBLEMS = 10_000
 
@@ -46,7 +48,7 @@ class Problem:
     loading: Source
 
     def task(self) -> "thts.Task":
-        return self.loading.ground(Definitions(self.texts), self.own_name)
+        return self.loading.ground(Definitions(self.texts).problem(self.own_name))
 
     def contents(self) -> list[Any]:
         """For a fingerprint. Defaults are left out, so that a new option outdates nothing."""
@@ -70,6 +72,10 @@ def read_problems(entries: list[Any], folder: Path) -> list[Problem]:
             for key in values.keys() & {"bundled", "files", "pick", "problem_seed", "size"}:
                 values[key] = listed(values[key])
             problems += _read_group(validated(_Group, values), folder)
+    filed = [each for each in problems if Path(each.texts[-1].name).is_absolute()]  # not bundled
+    names = distinct_names([(each.name, each.texts[-1].name) for each in filed])
+    renamed = dict(zip(filed, names, strict=True))
+    problems = [replace(each, name=renamed.get(each, each.name)) for each in problems]
     advice = 'List each once, or give their tables a name, such as name = "{file}".'
     check_names("problem", (problem.name for problem in problems), advice)
     return problems
@@ -137,21 +143,13 @@ def _generated(group: _Group) -> list[_Found]:
 def _from_files(patterns: list[str], folder: Path) -> list[_Found]:
     """A problem takes only the file that has its domain, so that others may come and go."""
     paths = dict.fromkeys(path for pattern in patterns for path in find_files(pattern, folder))
-    texts = [open_source(path) for path in paths]
-    problem_names, domain_names = {}, {}
-    for text in texts:
-        alone = Definitions([text])
-        problem_names[text] = alone.problem_names
-        if alone.domain_names:
-            domain_names[text] = alone.domain_names
+    filed = list(problems_in([open_source(path) for path in paths]))
+    uses = Counter(problem.name for problem, _ in filed)
     found: list[_Found] = []
-    for text in filter(problem_names.get, texts):
-        holders = [text] if text in domain_names else list(domain_names)
-        definitions = Definitions(dict.fromkeys([*holders, text]))
-        for name in problem_names[text]:
-            domain = definitions.problem(name).domain.name
-            holder = next(each for each in holders if domain in domain_names[each])
-            numbers = re.findall(r"\d{1,15}", name)
-            size = int(numbers[-1]) if numbers else len(found) + 1
-            found.append(_Found(name, domain, size, list(dict.fromkeys([holder, text]))))
+    for problem, texts in filed:
+        # A name that several problems share says nothing of their sizes.
+        telling = problem.name if uses[problem.name] == 1 else Path(texts[-1].name).stem
+        numbers = re.findall(r"\d{1,15}", telling)
+        size = int(numbers[-1]) if numbers else len(found) + 1
+        found.append(_Found(problem.name, problem.domain.name, size, texts))
     return found

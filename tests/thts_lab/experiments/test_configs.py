@@ -123,6 +123,21 @@ def test_files_are_found_by_variable_and_pattern_in_the_order_of_their_numbers(f
     assert problems[0].task().operators.action_count < problems[1].task().operators.action_count
 
 
+def test_problems_that_share_a_name_are_named_and_sized_by_their_files(folder):
+    for name, size in {"a/q3": 3, "a/q4": 4, "b/q4": 5}.items():
+        text = envs.problem_text("cosanostra", size).replace(f"cosanostra-{size}", "same-0")
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / f"{name}.pddl").write_text(text)
+    problems = read(PLANNER + 'problems = ["domain.pddl", "p2.pddl", "?/q*"]').problems
+    assert [(each.name, each.size) for each in problems] == [
+        ("cosanostra-2", 2),
+        ("same-0 (a/q3.pddl)", 3),
+        ("same-0 (a/q4.pddl)", 4),
+        ("same-0 (b/q4.pddl)", 4),
+    ]
+    assert len({each.task().operators.action_count for each in problems}) == 4
+
+
 def test_a_table_picks_problems_and_says_how_to_load_them(folder):
     one, two, three = read(
         PLANNER
