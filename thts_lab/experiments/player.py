@@ -22,6 +22,7 @@ from thts.ppddl import PPDDLWarning
 from thts.search.settings import resolve
 from thts_lab.experiments.fingerprints import seeds_of
 from thts_lab.experiments.kit import Check, Checked, Failed, Job, Kit, Pair, Played, in_copy
+from thts_lab.experiments.out_of_memory import is_out_of_memory
 from thts_lab.experiments.plug_ins import is_library
 from thts_lab.experiments.problems import Problem
 from thts_lab.factored import critic_for
@@ -54,7 +55,7 @@ class Player:
                 self._refuse_unwatched_code()
             return answer
         except BaseException as error:  # a plug-in may even call sys.exit
-            ending = "out of memory" if isinstance(error, MemoryError) else "error"
+            ending = "out of memory" if is_out_of_memory(error) else "error"
             return Failed(ending, self._describe(error), time.perf_counter() - started)
 
     def _refuse_unwatched_code(self) -> None:
