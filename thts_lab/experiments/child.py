@@ -31,11 +31,21 @@ def main(descriptor: int, copy: Path) -> None:
             leave()
 
     threading.Thread(target=listen, daemon=True).start()
+    from thts.errors import InputError
+    from thts_lab.experiments.fingerprints import is_own_version
     from thts_lab.experiments.player import Player
 
-    player = Player(pickle.loads(inbox.get()), copy)
+    kit = pickle.loads(inbox.get())
+    player, modules_checked = Player(kit, copy), 0
     while True:
-        answer = player.answer(pickle.loads(inbox.get()))
+        answer: object = player.answer(pickle.loads(inbox.get()))
+        # thts is imported from where it is installed, and some of it only when first used.
+        if len(sys.modules) != modules_checked:
+            modules_checked = len(sys.modules)
+            if not is_own_version(kit.version):
+                answer = InputError(
+                    "The code of thts has changed since this run began. Run the command again."
+                )
         try:
             connection.send(answer)
         except OSError:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from thts.errors import InputError
-from thts_lab.experiments.fingerprints import version_of
+from thts_lab.experiments.fingerprints import own_version
 from thts_lab.experiments.kit import Job, Kit, Outcome
 from thts_lab.experiments.machine import this_machine
 from thts_lab.experiments.reading import within
@@ -31,8 +31,8 @@ class Crew:
     @cached_property
     def _kit(self) -> Kit:
         kit = pickle.loads(self._pickled_kit)
-        if kit.version != version_of("thts"):
-            raise InputError(f"A worker has thts {version_of('thts')}, and this is {kit.version}.")
+        if kit.version != own_version():
+            raise InputError(f"A worker has thts {own_version()}, and this is {kit.version}.")
         return kit
 
     @contextmanager

@@ -2,11 +2,15 @@
 
 import fcntl
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from thts.errors import InputError
+from thts_lab.experiments.fingerprints import digest
+from thts_lab.experiments.reading import read_bytes
 from thts_lab.experiments.rows import Appender, Label, Row, read_rows, write_rows
 from thts_lab.interrupts import write_result
 from thts_lab.results import MANIFEST_FILE, ROUNDS_FILE, Machine, Manifest, read_manifest
@@ -44,12 +48,22 @@ def held_folder(path: Path) -> Iterator["Folder"]:
         with _writing(path):
             path.mkdir(parents=True, exist_ok=True)
             lock = stack.enter_context((path / _LOCK_FILE).open("ab"))
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"Another thts experiment is writing to {path}.") from None
+        _hold(lock, path)
         check_ours(path)
         yield Folder(path, stack)
+
+
+def _hold(lock: BinaryIO, path: Path) -> None:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):  # SMB reports a held lock as the second
+        raise InputError(f"Another thts experiment is writing to {path}.") from None
+    except OSError as error:  # as on Lustre or NFS without locking
+        warnings.warn(
+            f"{path} cannot be locked: {error.strerror}. Start no second run on it while this "
+            "one lasts.",
+            stacklevel=1,
+        )
 
 
 class Folder:
@@ -93,6 +107,10 @@ class Folder:
             for label, row in aside.items()
             if is_current(label) and label not in self.rows and is_wanted(label, row)
         }
+        if leaving and self._manifest and self._manifest.versions != manifest.versions:
+            # Nothing else says which thts, on which machines, played the rows that leave.
+            text = read_bytes(self._path / MANIFEST_FILE)
+            write_result(self._path / f"outdated-{digest(text)[:8]}.json", text)
         if leaving:
             write_rows(self._outdated_file, aside)
         if len(staying) < len(self.rows):

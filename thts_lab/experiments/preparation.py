@@ -8,14 +8,14 @@ from typing import Any
 
 from thts.search.settings import Settings
 from thts_lab.experiments.config import Experiment
-from thts_lab.experiments.fingerprints import digest, fingerprint, version_of
+from thts_lab.experiments.fingerprints import digest, fingerprint, own_version, version_of
 from thts_lab.experiments.kit import Checked, Kit, Pair
 from thts_lab.experiments.plug_ins import add_root
 from thts_lab.experiments.reading import within
 from thts_lab.experiments.worker import Worker
 from thts_lab.results import Manifest
 
-_LIBRARIES = ("thts", "numba", "numpy", "scipy", "torch")
+_LIBRARIES = ("numba", "numpy", "scipy", "torch")
 
 
 def pack(experiment: Experiment) -> Kit:
@@ -33,7 +33,7 @@ def pack(experiment: Experiment) -> Kit:
         functions = planner.plug_ins.functions
         pairs.append(Pair(problem, planner.name, settings, functions, checkpoint, planner.critic))
     folders = list(dict.fromkeys(roots.values()))
-    return Kit(version_of("thts"), pairs, experiment.play, files, folders, experiment.folder)
+    return Kit(own_version(), pairs, experiment.play, files, folders, experiment.folder)
 
 
 def check_all(worker: Worker) -> list[Checked]:
@@ -100,7 +100,8 @@ def manifest_of(experiment: Experiment, checks: list[Checked]) -> Manifest:
         for name, policy in experiment.policies.items()
         if policy.is_ready
     }
-    versions = {"python": platform.python_version()} | {x: version_of(x) for x in _LIBRARIES}
+    versions = {"python": platform.python_version(), "thts": own_version()}
+    versions |= {x: version_of(x) for x in _LIBRARIES}
     plain = ("title", "baseline", "rounds", "seeds", "published", "source")
     return Manifest.model_validate(
         {key: getattr(experiment, key) for key in plain}

@@ -140,7 +140,7 @@ class _Run:
     def take_stock(self, manifest: Manifest) -> None:
         left, returned = self._folder.bring_up_to_date(manifest, self._is_current, self._is_retried)
         if left:
-            say(f"Moved {counted(left, 'row')} of another config to {OUTDATED_FILE}.")
+            say(f"Moved {counted(left, 'row')} of another config or thts to {OUTDATED_FILE}.")
         if returned:
             say(f"Took {counted(returned, 'row')} of this config back from {OUTDATED_FILE}.")
         for label, row in self._folder.rows.items():

@@ -101,7 +101,10 @@ class Worker:
         """The answer, or None if the request has been sent again."""
         process = self._running()
         with contextlib.suppress(EOFError, OSError):
-            return process.connection.recv()
+            if isinstance(answer := process.connection.recv(), InputError):
+                self.close()
+                raise answer
+            return answer
         self.close()
         status = process.popen.returncode
         if status in _KILLINGS and not self._is_second_try:

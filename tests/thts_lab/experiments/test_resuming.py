@@ -1,6 +1,8 @@
 """What a second run keeps, sets aside and takes back."""
 
+import errno
 import json
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,8 +12,10 @@ import asnets
 import envs
 import thts
 from tests.thts_lab.experiments.support import rows
-from thts_lab.experiments import fingerprints, run
+from thts_lab.experiments import fingerprints, preparation, run
 from thts_lab.experiments import folder as results_folder
+from thts_lab.experiments.config import read_experiment
+from thts_lab.experiments.kit import Job
 from thts_lab.experiments.player import Player
 from thts_lab.experiments.worker import Worker
 from thts_lab.results import COLUMNS, read_manifest
@@ -164,8 +168,59 @@ def test_a_checkpoint_counts_by_its_bytes_and_thts_by_its_version(again, folder,
     assert again("--policy net=same") == []
     asnets.untrained_prior(envs.load("cosanostra:1")).save("pizza.safetensors")
     assert [planner for _, planner, _ in again()] == ["guided"] * 4
-    monkeypatch.setattr(fingerprints, "version_of", lambda _: "99")
+    monkeypatch.setattr(fingerprints, "own_version", lambda: "99")
     assert len(again()) == 12
+
+
+def test_rows_of_another_thts_are_set_aside_whole_and_return_with_it(again, folder, monkeypatch):
+    with monkeypatch.context() as released:  # its fingerprints had only the version number
+        for module in (fingerprints, preparation):
+            released.setattr(module, "own_version", lambda: "0.1.0")
+        again()
+    first, manifest = lines(), (folder / "out/experiment.json").read_bytes()
+    assert len(again()) == 12
+    assert lines("outdated") == first
+    assert [path.read_bytes() for path in folder.glob("out/outdated-*.json")] == [manifest]
+    monkeypatch.setattr(fingerprints, "own_version", lambda: "0.1.0")
+    assert (again(), lines()) == ([], first)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "counts"),
+    [
+        ("thts/search/trial.py", b"x = 2\n", True),
+        ("asnets/new.py", b"", True),
+        ("envs/rules.py", b"", True),
+        ("thts_lab/experiments/player.py", b"", True),
+        ("thts/search/trial.py", b"x = 1\r\n", False),
+        ("thts/search/.#trial.py", b"", False),
+        ("thts_lab/reports/plots.py", b"", False),
+    ],
+)
+def test_all_code_that_can_change_a_row_counts(tmp_path, name, content, counts):
+    for root, files in {"a": {}, "b": {name: content}}.items():
+        for each, data in ({"thts/search/trial.py": b"x = 1\n"} | files).items():
+            (tmp_path / root / each).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / root / each).write_bytes(data)
+    before, after = (fingerprints.source_digest(tmp_path / root) for root in "ab")
+    assert (before != after) == counts
+
+
+def test_a_worker_that_starts_after_thts_was_edited_gives_no_row(folder):
+    (folder / "config.toml").write_text('problems = "cosanostra:1"\nplanners.a.trials = 1')
+    kit = preparation.pack(read_experiment(folder / "config.toml", folder / "out", []))
+    with pytest.raises(thts.InputError, match="has changed since this run began"):
+        Worker(replace(kit, version="as it was")).ask(Job(0, 0, 1))
+
+
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP])
+def test_a_folder_that_cannot_be_locked_is_used_with_a_warning(again, monkeypatch, number):
+    def flock(*_):
+        raise OSError(number, "Not here")
+
+    monkeypatch.setattr(results_folder.fcntl, "flock", flock)
+    with pytest.warns(UserWarning, match="cannot be locked: Not here"):
+        assert (len(again()), again()) == (12, [])
 
 
 def test_what_changes_no_result_plays_nothing(again, folder):
