@@ -19,7 +19,7 @@ from thts.ppddl.lifted import (
     Together,
     When,
 )
-from thts.ppddl.walk import changes, literals
+from thts.ppddl.walk import changes, literals, ordered_schemas
 
 QUANTIFIED = "*"
 _MOST_ORDERS = 720  # of parameters that look alike
@@ -41,12 +41,12 @@ class Shape(NamedTuple):
     slots: tuple[Slot, ...]
 
 
-Signature = dict[str, Shape]  # by schema, in order of name
+Signature = dict[str, Shape]  # by a schema's label, in order of name
 
 
 def signature_of(domain: Domain) -> Signature:
-    schemas = sorted(domain.schemas, key=lambda schema: schema.name)
-    return {s.name: Shape(len(s.parameters), canonical_form(s)[0]) for s in schemas}
+    schemas = ordered_schemas(domain)
+    return {s.label: Shape(len(s.parameters), canonical_form(s)[0]) for s in schemas}
 
 
 def predicates_of(signature: Signature) -> list[str]:

@@ -42,7 +42,7 @@ def _report(task: thts.Task) -> dict[str, Any]:
         "static_atoms": len(grounding.atoms.number) - task.operators.atom_count,
         "actions": task.operators.action_count,
         "actions_by_schema": {
-            schema.name: len(actions)
+            schema.label: len(actions)
             for schema, actions in zip(grounding.schemas, grounding.actions, strict=True)
         },
         "initial_states": starts,

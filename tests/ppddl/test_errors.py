@@ -60,7 +60,7 @@ def assert_refused(marked, message):
         (":effect (probabilistic 0.5 (p) ^(p))", "Expected a probability"),
         (":effect (probabilistic 0.5^)", "Expected the effect"),
         (":effect (probabilistic (weight ?x) (p) ^(- 1 2) (p))", "below 0"),
-        (":effect (^probabilistic 1 (p) 1e-30 (p))", "up to 1 + 1e-30"),
+        (":effect (^probabilistic 1 (p) 2e-12 (p))", "up to 1.000000000002"),
         (":effect (probabilistic (^wieght ?x) (p))", 'Did you mean "weight"'),
         (":effect (probabilistic (- 1 ^(reward)) (p))", "Numeric state"),
         (":effect (probabilistic (- 1 0 ^0) (p))", "(- AMOUNT AMOUNT)"),

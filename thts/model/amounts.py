@@ -13,10 +13,10 @@ from thts.model.credal import CredalSet, boxed, precise
 from thts.model.named import NamedProbabilities
 from thts.model.relations import Bindings, Indices, distinct_rows
 from thts.ppddl import PPDDLWarning
-from thts.ppddl.amounts import AmountError, distribution, evaluate, renamed, terms
+from thts.ppddl.amounts import ROUNDING, AmountError, distribution, evaluate, renamed, terms
 from thts.ppddl.constraints import linear
-from thts.ppddl.intervals import ROUNDING, spelled, widened, with_leftover, without_rounding
-from thts.ppddl.lifted import Amount, Atom, Choice, Cost, Interval, Problem, Together
+from thts.ppddl.intervals import spelled, widened, with_leftover
+from thts.ppddl.lifted import Amount, Arithmetic, Atom, Choice, Cost, Interval, Problem, Together
 from thts.ppddl.source import Place
 
 Result = TypeVar("Result")
@@ -71,9 +71,7 @@ class Amounts:
         forms = [linear(amount, values) for amount in amounts]
         if any(form.weights for form in forms):
             return self.named.credal_set(forms)
-        shares = [form.constant for form in forms]
-        is_computed = not all(isinstance(amount, Fraction) for amount in amounts)
-        shares = distribution(without_rounding(shares) if is_computed else shares)
+        shares = distribution(map(_without_residue, amounts, (form.constant for form in forms)))
         if not margin:
             return precise(shares)
         if rare := [share for share in shares if 0 < share <= margin and share < 1]:
@@ -136,6 +134,12 @@ class Amounts:
                 values_read = f" Here {', '.join(given)}." if given else ""
                 raise _error(place, f"In {where}: {error}{values_read}") from None
         return results, case_of
+
+
+def _without_residue(amount: Amount, value: Fraction) -> Fraction:
+    """A branch such as (- 1 (+ (p) (q))) states the leftover, and is as prone to rounding."""
+    is_leftover = isinstance(amount, Arithmetic) and amount.symbol == "-"
+    return Fraction(0) if is_leftover and abs(value) < ROUNDING else value
 
 
 def _error(place: Place | None, message: str) -> InputError:

@@ -2,9 +2,11 @@
 
 import math
 from bisect import bisect_left
+from itertools import combinations, groupby
 
 import numpy as np
 
+from thts.errors import InputError
 from thts.model.amounts import Amounts
 from thts.model.atoms import Atoms
 from thts.model.forest import Forest
@@ -15,22 +17,23 @@ from thts.model.reachability import Factor, explore
 from thts.model.relations import Bindings, Indices, Relation, joined, keys_of
 from thts.ppddl.amounts import COST_OF_INCREASE
 from thts.ppddl.lifted import Atom, Or, Problem, Schema, Together
-from thts.ppddl.walk import accounts_of
+from thts.ppddl.walk import accounts_of, ordered_schemas
 
 
 class Grounding:
-    """Actions are numbered by schema name, then by arguments."""
+    """Actions are numbered by schema, then by arguments."""
 
     def __init__(self, problem: Problem, unit_costs: bool, size_limit: int) -> None:
         self._limit = SizeLimit(size_limit)
         self.objects = Objects(problem)
-        self.schemas = sorted(problem.domain.schemas, key=lambda schema: schema.name)
+        self.schemas = ordered_schemas(problem.domain)
+        self._check_namesakes()
         reachable = explore(problem, self.objects, self._limit)
         self.atoms = Atoms(problem, self.objects, reachable)
         for schema in self.schemas:  # before any is built, so that a refusal is quick
-            count = math.prod(len(factor.rows) for factor in reachable.actions[schema.name])
-            self._limit.check(schema.name, count)
-            self._limit.entries.spend(schema.name, count)
+            count = math.prod(len(factor.rows) for factor in reachable.actions[schema.label])
+            self._limit.check(schema.label, count)
+            self._limit.entries.spend(schema.label, count)
         accounts = set() if unit_costs else _counted_accounts(problem)
         all_cost_one = not accounts and problem.goal is not None
         amounts = Amounts(problem)
@@ -39,8 +42,8 @@ class Grounding:
         self.actions: list[Bindings] = []  # by schema
         depths, roots = [], []
         for schema in self.schemas:
-            forest.origin = schema.name
-            bindings, depth = self._possible(schema, reachable.actions[schema.name], forest)
+            forest.origin = schema.label
+            bindings, depth = self._possible(schema, reachable.actions[schema.label], forest)
             self.actions.append(bindings)
             depths.append(depth)
             roots.append(forest.add_roots(len(bindings)))
@@ -48,7 +51,7 @@ class Grounding:
         self.depth = joined(depths)  # [action] how late the relaxed exploration found it
 
         for schema, bindings, nodes in zip(self.schemas, self.actions, roots, strict=True):
-            forest.origin = schema.name
+            forest.origin = schema.label
             if all_cost_one:
                 forest.add_costs(nodes, np.broadcast_to(1.0, len(nodes)))
             forest.add_tests(schema.precondition, bindings, nodes)
@@ -69,6 +72,18 @@ class Grounding:
                 if actions.rows[position : position + 1].tolist() == [wanted]:
                     return first + position
         return None
+
+    def _check_namesakes(self) -> None:
+        """An action is known by its name and arguments, so those must fit only one schema."""
+        for name, namesakes in groupby(self.schemas, lambda schema: schema.name):
+            for one, other in combinations(namesakes, 2):
+                shared = [
+                    np.intersect1d(self.objects.of_type(a.types), self.objects.of_type(b.types))
+                    for a, b in zip(one.parameters, other.parameters, strict=False)
+                ]
+                if len(one.parameters) == len(other.parameters) and all(map(len, shared)):
+                    example = Atom(name, self.objects.named([int(each[0]) for each in shared]))
+                    raise InputError(f'{example} fits two actions named "{name}". Rename one.')
 
     def _possible(
         self, schema: Schema, factors: list[Factor], forest: Forest

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from thts.errors import InputError
 from thts.model.credal import CredalSet, boxed, precise
-from thts.ppddl.amounts import AmountError
+from thts.ppddl.amounts import ROUNDING, AmountError
 from thts.ppddl.constraints import Linear, combination, linear, names_in
-from thts.ppddl.intervals import ONE, ROUNDING, ZERO, spelled, tightened
+from thts.ppddl.intervals import ONE, ZERO, spelled, tightened
 from thts.ppddl.lifted import Arithmetic, Atom, Constraint, Problem
 
 if TYPE_CHECKING:

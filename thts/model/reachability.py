@@ -40,7 +40,7 @@ class Factor(NamedTuple):
 
 class Reachable(NamedTuple):
     atoms: dict[str, dict[Row, int]]  # predicate -> arguments -> depth, 0 if in every start
-    actions: dict[str, list[Factor]]  # by schema
+    actions: dict[str, list[Factor]]  # by a schema's label
 
 
 class _Body(NamedTuple):
@@ -80,7 +80,7 @@ def explore(problem: Problem, objects: Objects, limit: SizeLimit) -> Reachable:
         for atom in atoms:
             database.relations[atom.name].setdefault(objects.indices(atom.arguments), depth)
     writer = _RuleWriter(database, objects, fluent_predicates(problem))
-    actions = {schema.name: writer.write_schema(schema) for schema in problem.domain.schemas}
+    actions = {schema.label: writer.write_schema(schema) for schema in problem.domain.schemas}
     database.saturate(writer.rules)
     predicates = (*problem.domain.predicates, EQUALITY)
     return Reachable({name: database.relations[name] for name in predicates}, actions)
@@ -98,7 +98,7 @@ class _RuleWriter:
 
     def write_schema(self, schema: Schema) -> list[Factor]:
         """Writes the rules of a schema. The factors fill up as those are evaluated."""
-        self._origin = schema.name
+        self._origin = schema.label
         names = [name for name, _ in schema.parameters]
         rest = self._require(schema.precondition, _Body(scope=schema.parameters))
         heads, left = [], names

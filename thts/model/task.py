@@ -20,7 +20,7 @@ from thts.model.spelling import Spelling
 from thts.model.starts import Starts
 from thts.model.successors import OUTCOME_LIMIT
 from thts.ppddl import make_problem
-from thts.ppddl.lifted import Atom, Problem
+from thts.ppddl.lifted import Atom, Problem, Variable
 from thts.ppddl.probabilities import Probability, with_margin, with_probabilities
 from thts.ppddl.vocabulary import Vocabulary
 
@@ -151,7 +151,7 @@ class Task:
         return self._queries.holds(self.operators.goal, self.bits_of(state))
 
     def applicable(self, state: State) -> list[Action]:
-        """In order of name and arguments. A goal has none: it is terminal."""
+        """In order of schema and arguments. A goal has none: it is terminal."""
         if self.is_goal(state):
             return []
         return [self.action_at(index) for index in self._queries.applicable(self.bits_of(state))]
@@ -226,17 +226,21 @@ class Task:
         return action.index
 
     def _why_no_action(self, name: str, arguments: list[str]) -> str:
-        schemas = {schema.name: schema for schema in self.grounding.schemas}
-        if name not in schemas:
-            return suggestion(name, schemas) or f" The actions are: {', '.join(schemas)}."
-        parameters = schemas[name].parameters
-        if len(arguments) != len(parameters):
-            return f" The form is {Atom(name, tuple(variable for variable, _ in parameters))}."
+        forms = [schema.parameters for schema in self.grounding.schemas if schema.name == name]
+        if not forms:
+            names = dict.fromkeys(schema.name for schema in self.grounding.schemas)
+            return suggestion(name, names) or f" The actions are: {', '.join(names)}."
         vocabulary = Vocabulary(self.problem.domain, self.problem.objects, [])
-        for argument, parameter in zip(arguments, parameters, strict=True):
-            if complaint := vocabulary.misfit(argument, parameter, name):
-                return f" {complaint}"
-        return " Its precondition can never hold."
+
+        def complaint(parameters: tuple[Variable, ...]) -> str:
+            pairs = zip(arguments, parameters, strict=True)
+            return next(filter(None, (vocabulary.misfit(*pair, name) for pair in pairs)), "")
+
+        complaints = [complaint(form) for form in forms if len(form) == len(arguments)]
+        if not complaints:
+            spelled = (str(Atom(name, tuple(variable for variable, _ in form))) for form in forms)
+            return f" The form is {' or '.join(spelled)}."
+        return f" {complaints[0]}" if all(complaints) else " Its precondition can never hold."
 
 
 def _checked(rng: random.Random) -> random.Random:

@@ -17,6 +17,9 @@ OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": oper
 _LARGEST = 10**150
 _LONGEST_DENOMINATOR = 10**1000
 
+ROUNDING = Fraction(1, 10**12)  # by which numbers that were once floats may miss a sum
+_PRINTED_DECIMALS = range(6, 13)  # C prints 6; shorter numbers are taken to be exact
+
 
 class AmountError(Exception):
     """What is wrong with an amount. Whoever asked for its value knows where it is written."""
@@ -97,12 +100,23 @@ def evaluate(amount: Amount, values: Mapping[Atom, Fraction]) -> Fraction:
 
 
 def distribution(probabilities: Iterable[Fraction]) -> list[Fraction]:
-    """The probabilities of a choice's branches, and after them what is left over."""
-    shares = list(probabilities)
+    """The probabilities of a choice's branches, and after them what is left over.
+
+    Those that add up to 1 but for rounding are scaled to do so exactly.
+    """
+    shares = [Fraction(0) if -ROUNDING <= share < 0 else share for share in probabilities]
     if any(share < 0 for share in shares):
         raise AmountError("A probability cannot be below 0.")
     total = evaluate(Arithmetic("+", (Fraction(0), *shares)), {})
-    if total > 1:
-        shown = float(total) if float(total) > 1 else f"1 + {float(total - 1):.3g}"
-        raise AmountError(f"The probabilities add up to {shown}, which is more than 1.")
-    return [*shares, 1 - total]
+    if total == 1 or 1 - total >= ROUNDING:
+        return [*shares, 1 - total]
+    # A shortfall can be meant, but an excess cannot, so coarser rounding may explain one.
+    if total - 1 > ROUNDING + sum(map(_printing_error, shares)):
+        raise AmountError(f"The probabilities add up to {float(total)}, which is more than 1.")
+    return [*(share / total for share in shares), Fraction(0)]
+
+
+def _printing_error(share: Fraction) -> Fraction:
+    """Half a unit in the last place of a long decimal."""
+    decimals = next((n for n in range(_PRINTED_DECIMALS.stop) if 10**n % share.denominator == 0), 0)
+    return Fraction(decimals in _PRINTED_DECIMALS, 2 * 10**decimals)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from thts.ppddl.amounts import AmountError, distribution, is_amount, read_amount
+from thts.ppddl.amounts import ROUNDING, AmountError, distribution, is_amount, read_amount
 from thts.ppddl.intervals import ONE, ZERO, with_leftover
 from thts.ppddl.lifted import Amount, Choice, Effect, Interval
 from thts.ppddl.syntax import Group
@@ -82,6 +82,6 @@ def _check(group: Group, shares: list[Amount | Interval]) -> None:
         distribution(numbers.values())
         with_leftover(list(bounds.values()))
     except AmountError as error:
-        culprits = [index for index, number in numbers.items() if number < 0]
+        culprits = [index for index, number in numbers.items() if number < -ROUNDING]
         culprits += [index for index, (low, high) in bounds.items() if not 0 <= low <= high <= 1]
         raise group.error(str(error), min(culprits, default=0)) from None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from thts.ppddl.amounts import COST_OF_INCREASE
@@ -30,13 +31,26 @@ def read_domain(name: str, definition: Group, slips: list[Slip]) -> Domain:
         schemas=(),
     )
     vocabulary = Vocabulary(declarations, {}, slips)
-    schemas: dict[str, Schema] = {}
+    schemas: dict[tuple[str, str], Schema] = {}
     for action in sections[":action"]:
         schema = _schema(action, vocabulary)
-        if schema.name in schemas:
-            raise action.error(f'There is already an action "{schema.name}". Rename one.', 1)
-        schemas[schema.name] = schema
-    return replace(declarations, schemas=tuple(schemas.values()))
+        if schemas.setdefault((schema.name, _types(schema)), schema) is not schema:
+            message = f'There is already an action "{schema.name}" with such parameters.'
+            raise action.error(f"{message} Rename one.", 1)
+    return replace(declarations, schemas=tuple(_told_apart(schemas.values())))
+
+
+def _types(schema: Schema) -> str:
+    return ",".join("|".join(sorted(types)) for _, types in schema.parameters)
+
+
+def _told_apart(schemas: Collection[Schema]) -> Iterator[Schema]:
+    names = Counter(schema.name for schema in schemas)
+    arities = Counter((schema.name, len(schema.parameters)) for schema in schemas)
+    for schema in schemas:
+        arity = len(schema.parameters)
+        variant = str(arity) if arities[schema.name, arity] == 1 else _types(schema)
+        yield replace(schema, variant=variant) if names[schema.name] > 1 else schema
 
 
 def _predicates(sections: list[Group], types: Collection[str], slips: list[Slip]) -> Signatures:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from thts.ppddl.amounts import AmountError
+from thts.ppddl.amounts import ROUNDING, AmountError
 
 ZERO, ONE = Fraction(0), Fraction(1)
-ROUNDING = Fraction(1, 10**12)  # by which numbers that were once floats may miss a sum
 
 Bounds = tuple[Fraction, Fraction]
 
@@ -57,13 +56,6 @@ def with_leftover(bounds: Sequence[Bounds]) -> Box:
     """As `imprecise` is read. The last branch is no change, which exhaustive ones rule out."""
     exhaustive = len(bounds) > 1 and sum(high for _, high in bounds) >= 1 - ROUNDING
     return tightened([*bounds, (ZERO, ZERO if exhaustive else ONE)])
-
-
-def without_rounding(shares: Sequence[Fraction]) -> list[Fraction]:
-    """Probabilities that are 0, or add up to 1, but for rounding, now do so exactly."""
-    kept = [ZERO if -ROUNDING <= share < 0 else share for share in shares]
-    total = sum(kept, ZERO)
-    return [share / total for share in kept] if abs(total - 1) <= ROUNDING else kept
 
 
 def widened(shares: Sequence[Fraction], margin: Fraction) -> Box:

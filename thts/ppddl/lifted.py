@@ -134,6 +134,12 @@ class Schema:
     parameters: tuple[Variable, ...]
     precondition: Condition
     effect: Effect
+    variant: str = ""  # where several share the name: its number of parameters, or their types
+
+    @property
+    def label(self) -> str:
+        """Unique within the domain."""
+        return f"{self.name}/{self.variant}" if self.variant else self.name
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from thts.ppddl.lifted import (
     Literal,
     Or,
     Problem,
+    Schema,
     Together,
     When,
 )
@@ -60,3 +61,8 @@ def accounts_of(domain: Domain) -> set[str]:
     """Which of reward and total-cost the actions change."""
     effects = Together(tuple(schema.effect for schema in domain.schemas))
     return {part.account for part in subeffects(effects) if isinstance(part, Cost)}
+
+
+def ordered_schemas(domain: Domain) -> list[Schema]:
+    """The order that numbers actions and a network's weights, whatever the order in the file."""
+    return sorted(domain.schemas, key=lambda schema: (schema.name, schema.variant))
