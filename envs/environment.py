@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import operator
-from dataclasses import replace
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
 from numpy.typing import NDArray
 
 import thts
@@ -26,7 +24,6 @@ class PPDDLEnv(gymnasium.Env[Vector, Any]):
     """
 
     metadata = rendering.METADATA
-    _spec: EnvSpec | None = None
 
     def __init__(
         self, problem: Problem | None = None, *, render_mode: str | None = None, **keywords: Any
@@ -43,17 +40,6 @@ class PPDDLEnv(gymnasium.Env[Vector, Any]):
     @property
     def state(self) -> thts.State:
         return self._episode.state(0)
-
-    @property
-    def spec(self) -> EnvSpec | None:
-        return self._spec
-
-    @spec.setter
-    def spec(self, spec: EnvSpec | None) -> None:
-        # Gymnasium copies specs freely, and a task in one would be ground again each time.
-        if spec and isinstance(spec.kwargs.get("problem"), thts.Task):
-            spec = replace(spec, kwargs=spec.kwargs | {"problem": self._episode.rules.shared})
-        self._spec = spec
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -20,7 +20,7 @@ _alive: WeakValueDictionary[uuid.UUID, SharedTask] = WeakValueDictionary()
 
 
 class SharedTask:
-    """Copying a task grounds it again. Copying this does so only in another process."""
+    """A task with what environments work out from it. Copies in one process share all that."""
 
     def __init__(self, task: thts.Task, token: uuid.UUID | None = None) -> None:
         self.task = task

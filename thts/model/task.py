@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import pickle
 import random
+from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -49,6 +52,9 @@ class State:
 
     def __hash__(self) -> int:
         return hash(self.bits)
+
+    def __deepcopy__(self, _: object) -> State:
+        return self
 
     def __repr__(self) -> str:
         return f"State({' '.join(self.task.atoms(self, static=False))})"
@@ -92,9 +98,19 @@ class Task:
         sizes = f"{self.operators.atom_count} atoms, {self.operators.action_count} actions"
         return f"<Task {self.name}: {sizes}>"
 
-    def __reduce__(self) -> tuple[type[Task], tuple[Problem, bool, int]]:
-        # The tables hold addresses, so a copy is ground afresh.
-        return Task, (self.problem, self.unit_costs, self._size_limit)
+    def __copy__(self) -> Task:
+        return self
+
+    def __deepcopy__(self, _: object) -> Task:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        _by_pickle[self._pickled] = self
+        return _unpickled, (self._pickled,)
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        return pickle.dumps((self.problem, self.unit_costs, self._size_limit))
 
     def replace(
         self,
@@ -241,6 +257,21 @@ class Task:
             spelled = (str(Atom(name, tuple(variable for variable, _ in form))) for form in forms)
             return f" The form is {' or '.join(spelled)}."
         return f" {complaints[0]}" if all(complaints) else " Its precondition can never hold."
+
+
+_by_pickle: WeakValueDictionary[bytes, Task] = WeakValueDictionary()
+# A worker that is sent states one at a time holds none of them in between.
+_last_ground: deque[Task] = deque(maxlen=1)
+
+
+def _unpickled(pickled: bytes) -> Task:
+    """The tables hold addresses, so a process that lacks the task grounds it afresh."""
+    task = _by_pickle.get(pickled)
+    if task is None:
+        task = _by_pickle[pickled] = Task(*pickle.loads(pickled))
+        task._pickled = pickled
+        _last_ground.append(task)
+    return task
 
 
 def _checked(rng: random.Random) -> random.Random:
