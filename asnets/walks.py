@@ -1,5 +1,6 @@
 """Steps that skip the outcomes which are plain dead ends, since those teach and test nothing."""
 
+import math
 import random
 from collections.abc import Callable, Sequence
 
@@ -26,13 +27,14 @@ def packed(states: Sequence[State]) -> NDArray[np.int64]:
 
 
 class Walker:
-    """Where the task is imprecise, an adversary has all but a `nominal_share` of the say."""
+    """Where the task is imprecise and not fair, an adversary has all but a `nominal_share` say."""
 
     def __init__(self, task: Task, features: str, nominal_share: float = 0.0) -> None:
         self.task, self._nominal_share = task, nominal_share
-        self.nature: Task | Adversary = (
-            Adversary(task, trials=_TRIALS, memory=_MEMORY) if task.imprecise else task
-        )
+        self.nature: Task | Adversary = task
+        if task.imprecise and not task.fair:
+            penalty = None if task.discounted else math.inf  # a network learns to reach the goal
+            self.nature = Adversary(task, trials=_TRIALS, memory=_MEMORY, dead_end_penalty=penalty)
         self.coder = make_coder(task, features)
 
     def step(self, state: State, action: Action, rng: random.Random) -> tuple[State, float, float]:

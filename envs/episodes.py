@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 from typing import Any
 
@@ -103,7 +104,7 @@ class Episodes:
         advance(self._batch, seed)
 
     def _dictate(self, rng: random.Random) -> None:
-        penalty = self.rules.dead_end_penalty or None
+        penalty = None if self.task.discounted else self.rules.dead_end_penalty or math.inf
         adversary = self._adversary or Adversary(self.task, dead_end_penalty=penalty)
         self._adversary = adversary
         for episode, action in enumerate(self.actions.tolist()):

@@ -45,7 +45,10 @@ def make_rules(
     # Doing nothing must never be cheaper than acting, nor free on the way to a goal.
     dearest = shared.dearest_step if discounted else shared.dearest_step or 1.0
     if dead_end_penalty is None:
-        dead_end_penalty = 0.0 if discounted else _default_penalty(shared.distance, dearest)
+        stated = shared.task.dead_end_penalty
+        dead_end_penalty = (
+            0.0 if discounted else stated or _default_penalty(shared.distance, dearest)
+        )
     elif discounted:
         raise InputError("This is a reward problem, which has no dead_end_penalty.")
     elif not (isinstance(dead_end_penalty, Real) and 0 <= dead_end_penalty < math.inf):

@@ -1,6 +1,7 @@
 """Who says what happens when an imprecise task is played: an adversary, or a random nature.
 
-A task itself is the fixed nature, as it samples its nominal probabilities.
+A task itself is the fixed nature, as it samples its nominal probabilities. For `oneof` that is the
+fair one.
 """
 
 import random
@@ -20,7 +21,6 @@ from thts.search.values import Value, after_step, score
 
 NATURES = ("adversarial", "fixed", "random")
 
-_SHARED_SETTINGS = {"dead_end_penalty", "discount", "memory"}
 _MOST_LISTED = 256
 _LARGEST_PENALTY = 1e9  # where values are ordered by one number, it must leave costs visible
 _MOST_REMEMBERED = 100_000
@@ -41,11 +41,18 @@ def checked_nature(name: object) -> str:
     return str(name)
 
 
+def default_nature(task: Task) -> str:
+    return "fixed" if task.fair else "adversarial"
+
+
 def make_nature(task: Task, name: object, settings: Settings | None = None) -> Nature:
     """An adversary takes its objective from the settings of the planner that it faces."""
+    name = default_nature(task) if name is None else name
     if checked_nature(name) == "fixed" or not task.imprecise:
         return task
-    objective = settings.model_dump(include=_SHARED_SETTINGS) if settings else {}
+    objective: dict[str, Any] = {}
+    if settings:
+        objective = {**settings.objective_keywords, "memory": settings.memory}
     return RandomNature(task) if name == "random" else Adversary(task, **objective)
 
 

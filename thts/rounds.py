@@ -21,7 +21,7 @@ class Round(NamedTuple):
     cost: float
     steps: int
     seconds: float  # spent deciding
-    reward: float | None = None  # discounted, with the goal's; only for a reward problem
+    reward: float | None = None  # with the goal's, where the task's metric is reward
 
     @property
     def goal(self) -> bool:
@@ -33,12 +33,13 @@ def play(
     *,
     seed: int | None = None,
     step_limit: int | None = None,
-    nature: str | Nature = "adversarial",
+    nature: str | Nature | None = None,
     on_decision: Callable[[State, Decision], object] | None = None,
 ) -> Round:
     """One round from a start drawn by the task. `seed` is the environment's, not the planner's.
 
     `nature` counts for an imprecise task. It is a name, or something that samples as a task does.
+    The default is the adversary, or for a fair task the fixed nature.
     """
     if not isinstance(planner, Planner):
         raise InputError(f"Expected a thts.Planner, not {type(planner).__name__}.")
@@ -71,4 +72,8 @@ def play(
         reward += discount**steps * (task.goal_reward * task.is_goal(state) - step_cost)
         cost += step_cost
         steps += 1
-    return Round(ending, cost, steps, seconds, reward if task.discounted else None)
+    if task.discounted:
+        return Round(ending, cost, steps, seconds, reward)
+    if goal_reward := task.dead_end_penalty:
+        return Round(ending, cost, steps, seconds, goal_reward * (ending == "goal") - cost)
+    return Round(ending, cost, steps, seconds)

@@ -38,9 +38,14 @@ Widen = Annotated[
 ]
 Attitude = Annotated[
     str | None,
-    Option("--nature", help="Plan for the worst, best or nominal case.  [default: worst]"),
+    Option(
+        "--nature",
+        help="Plan for the worst, best or nominal case.  [default: worst; nominal for FOND]",
+    ),
 ]
-Penalty = Annotated[float | None, Option(help="Cap every value at this cost.")]
+Penalty = Annotated[
+    float | None, Option(help="What missing the goal costs; inf for the goal at any price.")
+]
 Overrides = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Override any setting; may be repeated."),
@@ -69,8 +74,12 @@ def plan(
     dead_end_penalty: Penalty = None,
     nature: Attitude = None,
     against: Annotated[
-        str, Option(help="The nature that is played: adversarial, fixed or random.")
-    ] = "adversarial",
+        str | None,
+        Option(
+            help="The nature that is played: adversarial, fixed or random.  "
+            "[default: adversarial; fixed for FOND]"
+        ),
+    ] = None,
     device: Device = None,
     overrides: Overrides = None,
     trace: Annotated[bool, Option("--trace", help="Print each decision and its Q values.")] = False,

@@ -10,10 +10,10 @@ from thts.errors import InputError
 from thts.heuristics.dead_ends import WALK_LENGTH, WALKS, dead_end_hints
 from thts.model.costs import step_cost_bounds
 from thts.model.successors import OUTCOME_LIMIT
-from thts.search.settings import resolve
+from thts.search.settings import resolve_for
 from thts_lab.inputs import Source
 from thts_lab.operator_view import operator_lines, operator_report
-from thts_lab.summary import aligned
+from thts_lab.summary import FAIR, aligned, goal_reward_note
 
 _EXAMPLE_LINES = 16
 
@@ -24,7 +24,7 @@ def run_inspect(source: Source, action: str | None, as_json: bool) -> None:
     if as_json:
         print(json.dumps(_report(task) | ({"action": chosen} if chosen else {})))
     else:
-        print("\n".join(operator_lines(chosen)) if chosen else _describe(_report(task)))
+        print("\n".join(operator_lines(chosen)) if chosen else _describe(task))
 
 
 def _report(task: thts.Task) -> dict[str, Any]:
@@ -47,12 +47,14 @@ def _report(task: thts.Task) -> dict[str, Any]:
         },
         "initial_states": starts,
         "applicable_at_start": len(task.applicable(task.initial_state)),
-        "objective": resolve("auto", {}, task.discounted).objective,
+        "objective": resolve_for(task, "auto", {}).objective,
         "discounted": task.discounted,
         "imprecise": task.imprecise,
+        "fair": task.fair,
         "imprecise_examples": _examples(task),
         "has_goal": task.has_goal,
-        "goal_reward": task.goal_reward,
+        "goal_reward": task.dead_end_penalty or task.goal_reward,
+        "dead_end_penalty": task.dead_end_penalty,
         "step_cost_bounds": step_cost_bounds(task.operators),
         "dead_ends": hints,
     }
@@ -60,7 +62,7 @@ def _report(task: thts.Task) -> dict[str, Any]:
 
 def _examples(task: thts.Task) -> list[dict[str, Any]]:
     """The first imprecise action of each schema, to show how its intervals were read."""
-    if not task.operators.is_imprecise:
+    if task.fair or not task.operators.is_imprecise:
         return []
     actions = np.flatnonzero(task.operators.is_open)
     _, firsts = np.unique(
@@ -69,7 +71,8 @@ def _examples(task: thts.Task) -> list[dict[str, Any]]:
     return [operator_report(task, task.action_at(index)) for index in actions[firsts].tolist()]
 
 
-def _describe(report: dict[str, Any]) -> str:
+def _describe(task: thts.Task) -> str:
+    report = _report(task)
     starts, (least, most) = report["initial_states"], report["step_cost_bounds"]
     lines = {
         "Problem": f"{report['problem']}, of the domain {report['domain']}",
@@ -86,7 +89,11 @@ def _describe(report: dict[str, Any]) -> str:
         lines["Goal"] = f"pays {report['goal_reward']:g}" if report["has_goal"] else "none"
     else:
         lines["Cost of a step"] = _span(least, most)
-    if report["imprecise"]:
+    if note := goal_reward_note(task):
+        lines["Goal reward"] = note
+    if report["fair"]:
+        lines["Probabilities"] = f"by default, {FAIR}"
+    elif report["imprecise"]:
         lines["Probabilities"] = "imprecise; plans are for the worst case by default"
     examples = (
         _shortened(list(operator_lines(example))) for example in report["imprecise_examples"]

@@ -18,9 +18,11 @@ def operator_report(task: thts.Task, action: thts.Action) -> Data:
         "precondition": spelled(whole.condition),
         "effect": _part(whole._replace(condition=())),
         "discounted": task.discounted,
+        "fair": task.fair,
         "imprecise": task.operators.is_imprecise and bool(task.operators.is_open[action.index]),
     }
-    if report["imprecise"]:  # bounds on merged outcomes would overstate nature's freedom
+    # Bounds on merged outcomes would overstate nature's freedom.
+    if report["imprecise"] and not task.fair:
         return report | {"contexts": None}
     try:
         return report | {"contexts": _tree(context_tree(whole))}
@@ -61,7 +63,7 @@ def operator_lines(report: Data) -> Iterator[str]:
     yield f"Precondition: {'none' if precondition == spelled(()) else precondition}"
     if report["contexts"] is None:
         size = f"Its tree has over {CONTEXT_LIMIT} contexts or {CHANGE_SET_LIMIT:,} change sets."
-        reason = "It is imprecise." if report["imprecise"] else size
+        reason = "It is imprecise." if report["imprecise"] and not report["fair"] else size
         yield f"{reason} These parts happen independently:"
         yield from _indented(_part_lines(report["effect"], report["discounted"]))
     else:

@@ -14,8 +14,8 @@ import asnets
 import thts
 from thts.errors import InputError
 from thts.files import check_writable
-from thts.natures import checked_nature, make_nature
-from thts.search.settings import resolve
+from thts.natures import checked_nature, default_nature, make_nature
+from thts.search.settings import check_overrides, resolve_for
 from thts_lab.factored import critic_for
 from thts_lab.inputs import Source
 from thts_lab.summary import describe, summarise
@@ -35,7 +35,7 @@ class Rules(NamedTuple):
     rounds: int
     step_limit: int | None
     seed: int
-    against: str
+    against: str | None
 
 
 def run_plan(
@@ -48,10 +48,11 @@ def run_plan(
     display: Display,
 ) -> None:
     algorithm = overrides.pop("algorithm", algorithm)
-    if critic:  # as Planner does for a critic, which it cannot once every setting is spelt out
+    if critic:  # as Planner does for a critic, so that the settings shown are its own
         overrides.setdefault("dive_share", 0)
-    resolve(algorithm, overrides)  # a slip is refused before a large problem is loaded
-    checked_nature(rules.against)
+    check_overrides(algorithm, overrides)  # a slip is refused before a large problem is loaded
+    if rules.against is not None:
+        checked_nature(rules.against)
     if display.gif:
         if display.gif.suffix.lower() != ".gif":
             raise InputError(f"--gif needs a name that ends in .gif, not {display.gif}.")
@@ -62,34 +63,45 @@ def run_plan(
         raise InputError(f"--gif draws one problem, and these are {len(tasks)}.")
     if len({task.discounted for task in tasks}) > 1:
         raise InputError("Some of these are reward problems and some are not. Play them apart.")
-    settings = resolve(
-        algorithm,
-        overrides,
-        tasks[0].discounted,
-        any(task.operators.is_imprecise for task in tasks),
-    )
-    if display.settings:
-        for key, value in settings.model_dump(exclude_none=True).items():
-            display.show(f"{key} = {json.dumps(value)}")
+    resolved = [resolve_for(task, algorithm, overrides) for task in tasks]
 
-    results: list[list[thts.Round]] = []
-    for task in tasks:
+    rounds: list[thts.Round] = []
+    problems: list[dict[str, Any]] = []
+    for index, (task, settings) in enumerate(zip(tasks, resolved, strict=True)):
+        if display.settings and not (index and settings == resolved[index - 1]):
+            _show_settings(task, settings, display)
         value = critic_for(task, critic, settings.discount, settings.nature)
-        guides = {"prior": prior, "value": value}
-        results.append(_play_rounds(task, guides, settings, rules, display))
+        played = _play_rounds(task, {"prior": prior, "value": value}, settings, rules, display)
+        against, summary = rules.against or default_nature(task), summarise(played)
+        rounds += played
+        problems.append(
+            {"problem": task.name, **summary}
+            | {"objective": settings.objective, "against": against if task.imprecise else None}
+        )
         if not display.json:
-            print(describe(task, settings, summarise(results[-1]), rules.against))
+            print(describe(task, settings, summary, against))
     if display.json:
-        report = summarise([result for played in results for result in played]) | {
-            "objective": settings.objective,
-            "against": rules.against if any(task.imprecise for task in tasks) else None,
-            "settings": settings.model_dump(),
-            "problems": [
-                {"problem": task.name, **summarise(played)}
-                for task, played in zip(tasks, results, strict=True)
-            ],
+        dumps = [settings.model_dump() for settings in resolved]
+        report = summarise(rounds) | {
+            "objective": _shared([each["objective"] for each in problems]),
+            "against": _shared([each["against"] for each in problems if each["against"]]),
+            "settings": {key: _shared([dump[key] for dump in dumps]) for key in dumps[0]},
+            "problems": problems,
         }
         print(json.dumps(report))
+
+
+def _shared(values: list[Any]) -> Any:
+    """None where the problems differ."""
+    return values[0] if len(set(values)) == 1 else None
+
+
+def _show_settings(task: thts.Task, settings: thts.Settings, display: Display) -> None:
+    """As TOML."""
+    if task.dead_end_penalty and not settings.dead_end_penalty:
+        display.show("dead_end_penalty = inf")
+    for key, value in settings.model_dump(exclude_none=True).items():
+        display.show(f"{key} = {json.dumps(value)}")
 
 
 def _play_rounds(
@@ -106,7 +118,8 @@ def _play_rounds(
     steps = 0
 
     def make_planner() -> thts.Planner:
-        return thts.Planner(task, seed=seeds.getrandbits(63), **guides, **settings.model_dump())
+        keywords: dict[str, Any] = settings.model_dump() | settings.objective_keywords
+        return thts.Planner(task, seed=seeds.getrandbits(63), **guides, **keywords)
 
     def on_decision(_: thts.State, decision: thts.Decision) -> None:
         nonlocal steps
@@ -147,6 +160,8 @@ def _play_rounds(
 
 
 def warn_of_a_low_penalty(task: thts.Task, settings: thts.Settings, option: str) -> None:
+    if settings.backup == "bellman" and settings.dead_end_penalty == task.dead_end_penalty:
+        return  # the file asks for it, so it is no slip
     if settings.dead_end_penalty and settings.recommendation != "prior":
         (distance,) = thts.estimate(task, [task.initial_state], settings.heuristic)
         if settings.dead_end_penalty <= distance < math.inf:

@@ -6,7 +6,7 @@ from typing import Any
 
 import thts
 from thts.errors import InputError
-from thts.search.settings import resolve
+from thts.search.settings import check_overrides
 from thts.solvers.methods import checked_method
 from thts_lab.factored import run_factored
 from thts_lab.inputs import Source, check_output
@@ -29,7 +29,7 @@ def run_solve(
         return run_factored(source, overrides, out, as_json)
     if "basis" in overrides:
         raise InputError("A basis is only for --method factored.")
-    resolve("auto", overrides)  # a slip is refused before a large problem is loaded
+    check_overrides("auto", overrides)  # a slip is refused before a large problem is loaded
     if out:
         check_output(out, source.specs)
         if out.suffix.lower() not in _FORMATS:
@@ -39,7 +39,7 @@ def run_solve(
     if out:
         text = _FORMATS[out.suffix.lower()](solution)
         write_result(out, text.encode())
-    if not task.imprecise or "nature" in overrides:
+    if not task.imprecise or task.fair or "nature" in overrides:
         print(json.dumps(_report(solution)) if as_json else _describe(solution))
         return
     worst, text = _report(solution), _describe(solution)
@@ -53,7 +53,16 @@ def run_solve(
 
 def _report(solution: thts.Solution) -> dict[str, Any]:
     effort = {"seconds": solution.seconds, "expansions": solution.counts["expansions"]}
-    return solution.summary() | effort
+    return {"expected_reward": _expected_reward(solution)} | solution.summary() | effort
+
+
+def _expected_reward(solution: thts.Solution) -> float | None:
+    """R P(goal) - cost, in a goal problem whose metric asks for it."""
+    reward, chance = solution.task.dead_end_penalty, solution.goal_probability
+    if reward is None:
+        return None
+    cost = solution.value - (solution.settings.dead_end_penalty or 0.0) * (1 - chance)
+    return reward * chance - cost
 
 
 def _between(lowest: float, highest: float) -> str:
@@ -61,7 +70,10 @@ def _between(lowest: float, highest: float) -> str:
 
 
 def _describe(solution: thts.Solution) -> str:
-    lines = heading(solution.task, solution.settings) | {
+    lines = heading(solution.task, solution.settings)
+    if (reward := _expected_reward(solution)) is not None:
+        lines["Expected reward"] = f"{reward:.8g}"
+    lines |= {
         "Value": f"{solution.value:.8g}",
         "Goal probability": f"{solution.goal_probability:.8g}",
         "Optimal": _VERDICTS[solution.stopped_by],
@@ -73,6 +85,7 @@ def _describe(solution: thts.Solution) -> str:
     if not (solution.optimal or solution.task.discounted):
         if solution.goal_probability == 0 and solution.stopped_by != "bound":
             lines["Value"] = lines["Goal probability"] = "unknown: no policy was found yet"
+            lines.pop("Expected reward", None)
         lines["Highest goal probability"] = _between(*solution.goal_probability_bounds)
     if not solution.task.has_goal:
         del lines["Goal probability"]

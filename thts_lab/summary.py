@@ -9,6 +9,7 @@ from typing import Any
 import thts
 
 Z = NormalDist().inv_cdf(0.975)
+FAIR = "a fair nature: the branches of each oneof are equally likely"
 
 
 def wilson_interval(successes: int, count: int) -> tuple[float, float]:
@@ -38,7 +39,8 @@ def _rewards(rewards: Sequence[float]) -> dict[str, Any]:
 def summarise(rounds: Sequence[thts.Round]) -> dict[str, Any]:
     """As in the papers, means cover only the rounds that reach the goal. Reward covers all."""
     won = [result for result in rounds if result.goal]
-    return _rewards([result.reward for result in rounds if result.reward is not None]) | {
+    rewards = [result.reward for result in rounds if result.reward is not None]
+    return _rewards(rewards if len(rewards) == len(rounds) else []) | {
         "rounds": len(rounds),
         "goals": len(won),
         "coverage": len(won) / len(rounds),
@@ -55,11 +57,26 @@ def summarise(rounds: Sequence[thts.Round]) -> dict[str, Any]:
 def heading(task: thts.Task, settings: thts.Settings) -> dict[str, str]:
     lines = {"Problem": task.name, "Objective": settings.objective}
     if task.imprecise:
-        lines["Planned for"] = f"the {settings.nature} case"
-    if task.problem.goal_reward and not (task.discounted and task.has_goal):
-        reason = "there is no goal" if task.discounted else "it counts only in a reward problem"
-        lines["Goal reward"] = f"ignored: {reason}"
+        is_fair = task.fair and settings.nature == "nominal"
+        lines["Planned for"] = FAIR if is_fair else f"the {settings.nature} case"
+    if note := goal_reward_note(task):
+        lines["Goal reward"] = note
     return lines
+
+
+def goal_reward_note(task: thts.Task) -> str | None:
+    """What becomes of the file's goal reward, unless a reward problem simply pays it."""
+    if reward := task.dead_end_penalty:
+        return f"{reward:g}, so the expected reward is {reward:g} * P(goal) - cost"
+    if not task.problem.goal_reward or (task.discounted and task.has_goal):
+        return None
+    reasons = [
+        (task.discounted, "there is no goal"),
+        (task.unit_costs, "the problem was loaded with unit costs"),
+        (task.problem.metric != "reward", "the metric is not maximize (reward)"),
+        (not task.grounding.declares_costs, "no action declares a cost to set against it"),
+    ]
+    return "ignored: " + next((reason for holds, reason in reasons if holds), "it is below 0")
 
 
 def describe(
@@ -67,7 +84,9 @@ def describe(
 ) -> str:
     low, high = summary["coverage_interval"]
     lines = {"Problem": task.name, "Algorithm": settings.algorithm} | heading(task, settings)
-    if task.imprecise:
+    if task.fair and against == "fixed":
+        lines["Played against"] = "a fair nature"
+    elif task.imprecise:
         lines["Played against"] = f"{'an' if against == 'adversarial' else 'a'} {against} nature"
     if "mean_reward" in summary:
         lines["Mean reward"] = f"{summary['mean_reward']:.6g}"
@@ -80,7 +99,7 @@ def describe(
         f"{summary['coverage']:.0%} (95% interval {low:.0%} to {high:.0%})"
     )
     if summary["goals"]:
-        cost = "" if "mean_reward" in summary else f"cost {summary['mean_cost']:.6g}, "
+        cost = "" if task.discounted else f"cost {summary['mean_cost']:.6g}, "
         lines["Mean to goal"] = (
             f"{cost}{summary['mean_steps']:.6g} steps, {summary['mean_seconds']:.3g} s"
         )

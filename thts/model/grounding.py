@@ -35,6 +35,7 @@ class Grounding:
             self._limit.check(schema.label, count)
             self._limit.entries.spend(schema.label, count)
         accounts = set() if unit_costs else _counted_accounts(problem)
+        self.declares_costs = bool(accounts)
         all_cost_one = not accounts and problem.goal is not None
         amounts = Amounts(problem)
         forest = Forest(amounts, self.atoms, self._limit, accounts)

@@ -26,6 +26,7 @@ from thts.ppddl import make_problem
 from thts.ppddl.lifted import Atom, Problem, Variable
 from thts.ppddl.probabilities import Probability, with_margin, with_probabilities
 from thts.ppddl.vocabulary import Vocabulary
+from thts.ppddl.walk import has_only_oneof
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,8 +88,14 @@ class Task:
         self.discounted = self.grounding.earns_reward or not self.has_goal
         # Paid on arrival. It is no part of any action's cost.
         self.goal_reward = float(problem.goal_reward) if self.discounted else 0.0
+        # The highest R P(goal) - cost is the lowest cost where missing the goal costs R.
+        counts = problem.metric == "reward" and self.grounding.declares_costs
+        counts &= problem.goal_reward > 0 and not self.discounted
+        self.dead_end_penalty = float(problem.goal_reward) if counts else None
         opening = self.grounding.opening
         self.imprecise = self.operators.is_imprecise or bool(opening and opening.is_imprecise)
+        # Unless another nature is stated, the branches of each `oneof` are then equally likely.
+        self.fair = self.imprecise and has_only_oneof(problem)
         self.starts = Starts(self.grounding)
         self._queries = Queries(self.operators)
         self._spelling = Spelling(problem, self.grounding.atoms, self.operators.word_count)

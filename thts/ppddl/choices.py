@@ -25,9 +25,8 @@ def read_choice(
         if len(group) == 1:
             raise group.expected("an effect", 1)
         anything = Interval(ZERO if len(group) > 2 else ONE, ONE)
-        return Choice(
-            tuple((anything, read_branch(at)) for at in range(1, len(group))), group.place
-        )
+        options = tuple((anything, read_branch(at)) for at in range(1, len(group)))
+        return Choice(options, group.place, is_oneof=True)
     read_share = _read_interval if group.head == "imprecise" else _read_probability
     branches = []
     for index in range(1, max(len(group), 2), 2):

@@ -123,6 +123,7 @@ class Choice:
 
     branches: tuple[tuple[Amount | Interval, Effect], ...]
     place: Place | None = field(default=None, compare=False, repr=False)
+    is_oneof: bool = False
 
 
 Effect = Literal | Cost | Together | When | ForEach | Choice

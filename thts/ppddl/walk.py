@@ -66,3 +66,9 @@ def accounts_of(domain: Domain) -> set[str]:
 def ordered_schemas(domain: Domain) -> list[Schema]:
     """The order that numbers actions and a network's weights, whatever the order in the file."""
     return sorted(domain.schemas, key=lambda schema: (schema.name, schema.variant))
+
+
+def has_only_oneof(problem: Problem) -> bool:
+    """No choice, in an effect or at the start, is `probabilistic` or `imprecise`."""
+    effects = (*(schema.effect for schema in problem.domain.schemas), *problem.init_choices)
+    return all(part.is_oneof for part in subeffects(Together(effects)) if isinstance(part, Choice))

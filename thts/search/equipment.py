@@ -18,7 +18,7 @@ from thts.search.guides import WORK_PER_CALL, Batched, FunctionPrior, as_batched
 from thts.search.presets import auto_for_model
 from thts.search.prior import BatchPrior, CompiledPrior, Prior
 from thts.search.rules import make_rule_data, rule_plug_in
-from thts.search.settings import PLUGGABLE, Settings, given_values, resolve
+from thts.search.settings import PLUGGABLE, Settings, given_values, resolve, resolve_for
 
 
 class Equipment:
@@ -96,6 +96,8 @@ class Equipment:
         given |= dict.fromkeys(self._functions, "custom")
         if self._has_critic:  # dives steer by a heuristic
             given = {"dive_share": 0} | given
+        if isinstance(self.world, TaskWorld):
+            return resolve_for(self.world.task, algorithm, given)
         if isinstance(self.world, Simulator) and algorithm == "auto":
             is_tree = "backup" in given and given["backup"] != "bellman"
             merge = given.get("merge", self.world.lists_outcomes and not is_tree)

@@ -1,9 +1,11 @@
 """The planner's settings: one definition for keywords, flags and files."""
 
+import math
 from collections.abc import Mapping
-from typing import Any, Self, TypeVar
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from thts.errors import InputError, unknown_name
 from thts.heuristics import HEURISTICS
@@ -18,6 +20,9 @@ from thts.search.ingredients import (
     Trust,
 )
 from thts.search.presets import PRESETS
+
+if TYPE_CHECKING:
+    from thts.model.task import Task
 
 Model = TypeVar("Model", bound=BaseModel)
 STRICT = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -70,6 +75,14 @@ class Settings(Budget):
     pruning: float = Field(0, ge=0, le=1000)
     trust: Trust = "full"
 
+    @field_validator("dead_end_penalty", mode="before")
+    @classmethod
+    def _infinite_is_none(cls, penalty: Any) -> Any:
+        with suppress(TypeError, ValueError, OverflowError):  # the field's own check reports those
+            if float(penalty) == math.inf:
+                return None
+        return penalty
+
     @model_validator(mode="after")
     def _check_combination(self) -> Self:
         if self.heuristic not in (*HEURISTICS, "custom"):
@@ -86,7 +99,7 @@ class Settings(Budget):
                 self.dead_end_penalty is None
                 and self.discount is None
                 and (not bellman or self.action_selection != "greedy"),
-                "Set dead_end_penalty: only backup=bellman with action_selection=greedy "
+                "Set a finite dead_end_penalty: only backup=bellman with action_selection=greedy "
                 "can do without one.",
             ),
             (
@@ -134,6 +147,13 @@ class Settings(Budget):
         return self.heuristic in HEURISTICS and HEURISTICS[self.heuristic].admissible
 
     @property
+    def objective_keywords(self) -> dict[str, float]:
+        """They give another planner this objective. A penalty of None would mean its default."""
+        if self.discount is not None:
+            return {"discount": self.discount}
+        return {"dead_end_penalty": self.dead_end_penalty or math.inf}
+
+    @property
     def objective(self) -> str:
         if self.discount is not None:
             return f"highest discounted reward, with discount {self.discount:g}"
@@ -147,15 +167,16 @@ def resolve(
     overrides: Mapping[str, Any],
     discounted: bool | None = None,
     imprecise: bool = False,
+    defaults: Mapping[str, Any] | None = None,
 ) -> Settings:
     """A preset with some values replaced. Either budget replaces the preset's whole budget.
 
-    `discounted` is the task's; None checks the values before there is one.
+    `discounted` is the task's, or None if there is none yet. `defaults` come before the preset's.
     """
     if algorithm not in PRESETS:
         raise unknown_name("algorithm", str(algorithm), PRESETS)
     given = given_values(overrides)
-    values = {**PRESETS[algorithm], "algorithm": algorithm}
+    values = {**PRESETS[algorithm], **(defaults or {}), "algorithm": algorithm}
     if given.keys() & {"seconds", "trials"}:
         values |= {"seconds": None, "trials": None}
     if discounted is False and "discount" in given:
@@ -167,9 +188,24 @@ def resolve(
         )
     if discounted or "discount" in given:
         values |= {"dead_end_penalty": None, "discount": DISCOUNT}
-    if imprecise and given.get("nature") != "nominal":
+    if imprecise and (values | given).get("nature") != "nominal":
         values["outcome_selection"] = "adversarial"
     return validated(Settings, values | given)
+
+
+def resolve_for(task: "Task", algorithm: str, overrides: Mapping[str, Any]) -> Settings:
+    """With the defaults that the task's own text implies."""
+    defaults = {
+        "dead_end_penalty": task.dead_end_penalty,
+        "nature": "nominal" if task.fair else None,
+    }
+    imprecise = task.operators.is_imprecise
+    return resolve(algorithm, overrides, task.discounted, imprecise, given_values(defaults))
+
+
+def check_overrides(algorithm: str, overrides: Mapping[str, Any]) -> None:
+    """Refuses what no task could make right. A task may yet supply the penalty."""
+    resolve(algorithm, overrides, defaults={"dead_end_penalty": 1})
 
 
 def given_values(overrides: Mapping[str, Any]) -> dict[str, Any]:
