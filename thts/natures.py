@@ -6,14 +6,19 @@ fair one.
 
 import random
 from collections import defaultdict
+from contextlib import suppress
+from itertools import chain
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from thts.compiled.records import Floats
 from thts.errors import InputError, unknown_name
+from thts.model.grounding import Grounding
 from thts.model.operators import Operators, children_of, corners_of
 from thts.model.queries import Queries, draw_seed
 from thts.model.task import Action, State, Successor, Task
+from thts.ppddl.amounts import AmountError
 from thts.search.planner import Planner
 from thts.search.replies import Replies
 from thts.search.settings import Settings
@@ -105,7 +110,8 @@ class Adversary:
     """Takes the distribution that is worst for an agent that plays its best from then on.
 
     It values the successors with a planner of its own, which takes the keywords, and shares
-    `trials` among them. Where that converges, the reply is the exact worst case.
+    `trials` among them. Where that converges, the reply is the exact worst case. Among linked
+    probabilities it is the worst that a numerical search finds.
     """
 
     def __init__(self, task: Task, *, trials: int = 1000, seed: int = 0, **settings: Any) -> None:
@@ -164,15 +170,35 @@ class Adversary:
             self._replies[id(operators)] = Replies(operators, is_hostile=True)
         replies = self._replies[id(operators)]
         outcomes = replies.outcomes(action, bits, _MOST_LISTED)
-        if outcomes is None or replies.is_loose:
+        if outcomes is None:
             return None
         if len(outcomes) == 1:
             return outcomes, [1.0]
         values, converged = self._values(outcomes)
-        found = outcomes, replies.chances(values, self._planner.search.recipe.penalty)
+        chances = replies.chances(values, self._planner.search.recipe.penalty)
+        if replies.has_given_bound:  # those chances are more than nature is allowed
+            chances = self._joint_chances(operators, action, bits, values)
+        found = outcomes, chances
         if converged and len(self._known) < _MOST_REMEMBERED:
             self._known[key] = found
         return found
+
+    def _joint_chances(
+        self, operators: Operators, action: int, bits: bytes, values: list[Value]
+    ) -> list[float]:
+        from thts.model.joint_choices import JointChoices  # SciPy is slow to import
+
+        ways = Queries(operators).ways(action, bits)
+        choices = sorted({node for way in ways for node in way if operators.credal[node]})
+        try:
+            joint = JointChoices(self.task.grounding, operators, choices)
+            return joint.worst_for_ways(ways, np.array(self._scores(values))).tolist()
+        except AmountError:
+            return [float(operators.probability[way].prod()) for way in ways]
+
+    def _scores(self, values: list[Value]) -> list[float]:
+        penalty = min(self._planner.search.recipe.penalty, _LARGEST_PENALTY)
+        return [score(value, penalty) for value in values]
 
     def _values(self, outcomes: _Outcomes) -> tuple[list[Value], bool]:
         distinct = dict.fromkeys(bits for bits, _ in outcomes)
@@ -182,7 +208,7 @@ class Adversary:
         return [after_step(following[bits], cost, discount) for bits, cost in outcomes], converged
 
     def _choice_by_choice(self, operators: Operators, action: int, bits: bytes) -> Queries:
-        """Where there is no exact reply: each choice is judged with the rest at their likeliest."""
+        """Where outcomes are too many: each choice is judged with the rest at their likeliest."""
         own = operators.copied(probability=operators.probability.copy())
         queries = Queries(own)
         queries.sample(action, bits, 0)
@@ -200,22 +226,41 @@ class Adversary:
                 force(branches, branch)
                 probes.append(queries.sample(action, bits, 0))
             force(branches)
-        values = self._values(probes)[0] if probes else []
-        penalty = min(self._planner.search.recipe.penalty, _LARGEST_PENALTY)
-        scores = (score(value, penalty) for value in values)
+        scores = self._scores(self._values(probes)[0] if probes else [])
+        by_branch = dict(zip(chain(*choices.values()), scores, strict=True))
         own.probability[:] = operators.probability
-        _take_worst_corners(own, {node: [next(scores) for _ in choices[node]] for node in choices})
+        for group in _linked_choices(operators, action):
+            if not choices.keys().isdisjoint(group):
+                _make_worst(own.probability, self.task.grounding, operators, group, by_branch)
         return queries
 
 
-def _take_worst_corners(operators: Operators, scores: dict[int, list[float]]) -> None:
-    """`scores` has the branches' of each choice. Those that constraints tie move only together."""
-    groups = defaultdict(list)
-    for node in scores:
-        credal = operators.credal_sets[operators.credal[node]]
-        groups[credal.family or -node].append((node, credal, corners_of(operators, credal)))
-    for group in groups.values():
-        if len(group) == 1 or all(credal.is_segment for _, credal, _ in group):
-            worst = np.argmax(sum(corners @ scores[node] for node, _, corners in group))
-            for node, _, corners in group:
-                operators.probability[children_of(operators, node)] = corners[worst]
+def _linked_choices(operators: Operators, action: int) -> list[list[int]]:
+    """The imprecise choices of an action, in groups that can only move together."""
+    groups, nodes = defaultdict(list), [action]
+    for node in nodes:
+        nodes += children_of(operators, node)
+        if operators.credal[node]:
+            groups[operators.credal_sets[operators.credal[node]].family or -node].append(node)
+    return list(groups.values())
+
+
+def _make_worst(
+    probability: Floats,
+    grounding: Grounding,
+    operators: Operators,
+    group: list[int],
+    scores: dict[int, float],
+) -> None:
+    """Sets the probabilities of a group's branches, given a score for those that were judged."""
+    branches = [children_of(operators, choice) for choice in group]
+    if len(group) == 1:
+        corners = corners_of(operators, operators.credal_sets[operators.credal[group[0]]])
+        probability[branches[0]] = corners[np.argmax(corners @ [scores[b] for b in branches[0]])]
+        return
+    from thts.model.joint_choices import JointChoices  # SciPy is slow to import
+
+    with suppress(AmountError):  # with no assignment in common, they stay nominal
+        nodes = list(chain(*branches))
+        worst = JointChoices(grounding, operators, group).worst_for_branches(scores)
+        probability[nodes] = worst[nodes]

@@ -300,7 +300,7 @@ def test_a_term_wins_over_its_bare_function():
     ("effect", "init", "chance"),
     [
         ("(probabilistic (p) (a)) (probabilistic (- 1 p) (b))", "(<= 0.1 p 0.4)", 0.1 * 0.9),
-        ("(probabilistic (p) (a)) (probabilistic (q) (b))", "(= (+ p q) 0.6)", 0.7**2),
+        ("(probabilistic (p) (a)) (probabilistic (q) (b))", "(= (+ p q) 0.6)", 0.4),
     ],
 )
 def test_the_adversary_keeps_to_constraints_that_tie_effects(effect, init, chance):

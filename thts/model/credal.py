@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from thts.ppddl.constraints import Linear
 from thts.ppddl.intervals import Box
 from thts.ppddl.lifted import Atom
 
@@ -24,10 +25,16 @@ class CredalSet(NamedTuple):
     is_box: bool = True  # it holds every distribution between the bounds
     is_segment: bool = False  # its two corners are the ends of one name, the lower first
     names: tuple[Atom, ...] = ()  # the named probabilities that it reads
+    forms: tuple[Linear, ...] = ()  # [branch] its probability, in those names
 
     @property
     def is_precise(self) -> bool:
         return self.lower == self.upper
+
+    @property
+    def possible(self) -> list[int]:
+        """The branches that are in the operator tables."""
+        return [branch for branch, high in enumerate(self.upper) if high > 0]
 
 
 def precise(shares: Sequence[Fraction | float]) -> CredalSet:

@@ -12,20 +12,20 @@ from thts.ppddl.lifted import Atom
 
 class CredalTables:
     def __init__(self) -> None:
-        self._sets: list[CredalSet] = []
+        self.sets: list[CredalSet] = []
         self._choices: list[tuple[Indices, Indices]] = []  # nodes, and the number of each one's set
 
     def add(self, choices: Indices, cases: list[CredalSet], case_of: Indices) -> None:
         is_open = np.array([not case.is_precise for case in cases])
         if is_open.any():
-            numbers = (len(self._sets) + np.cumsum(is_open)) * is_open
+            numbers = (len(self.sets) + np.cumsum(is_open)) * is_open
             self._choices.append((choices, numbers[case_of]))
-            self._sets += [case for case in cases if not case.is_precise]
+            self.sets += [case for case in cases if not case.is_precise]
 
     def fill(self, operators: Operators, named: NamedProbabilities) -> None:
         operators.lower = operators.upper = operators.probability
-        operators.is_imprecise = bool(self._sets)
-        if not self._sets:
+        operators.is_imprecise = bool(self.sets)
+        if not self.sets:
             return
         operators.credal = np.zeros(len(operators.kind), np.int32)
         for nodes, numbers in self._choices:
@@ -38,12 +38,12 @@ class CredalTables:
         self._fill_sets(operators, named)
 
     def _fill_sets(self, operators: Operators, named: NamedProbabilities) -> None:
-        operators.credal_sets = Rows(CredalRow, len(self._sets) + 1)
+        operators.credal_sets = Rows(CredalRow, len(self.sets) + 1)
         corners: list[float] = []
         bounds: list[tuple[float, float]] = []
         first_bound, families = [0], dict[Atom, int]()
-        for number, found in enumerate(self._sets, 1):
-            possible = [branch for branch, high in enumerate(found.upper) if high > 0]
+        for number, found in enumerate(self.sets, 1):
+            possible = found.possible
             row = operators.credal_sets[number]
             row.first_corner, row.corner_count = len(corners), len(found.corners)
             row.width, row.is_segment = len(possible), found.is_segment

@@ -44,6 +44,7 @@ class Forest:
         self.earns_reward = False
         self._amounts = amounts
         self._credal = CredalTables()
+        self.credal_sets = self._credal.sets
         self._atoms = atoms
         self._limit = limit
         self._accounts = accounts  # those whose costs count

@@ -9,12 +9,14 @@ import numpy as np
 from thts.errors import InputError
 from thts.model.amounts import Amounts
 from thts.model.atoms import Atoms
+from thts.model.credal import CredalSet
 from thts.model.forest import Forest
 from thts.model.limits import SizeLimit
 from thts.model.objects import Objects
 from thts.model.operators import Operators
 from thts.model.reachability import Factor, explore
 from thts.model.relations import Bindings, Indices, Relation, joined, keys_of
+from thts.model.weather_tables import fill_weather
 from thts.ppddl.amounts import COST_OF_INCREASE
 from thts.ppddl.lifted import Atom, Or, Problem, Schema, Together
 from thts.ppddl.walk import accounts_of, ordered_schemas
@@ -59,8 +61,11 @@ class Grounding:
             forest.add_effect(schema.effect, bindings, nodes)
         self.operators = forest.finish(len(self.depth), self._add_goal(problem, forest))
         self.earns_reward = forest.earns_reward
+        self.named = amounts.named
+        self._credal_sets = [(self.operators, forest.credal_sets)]
         # One action, which draws the uncertain part of the initial state.
         self.opening = self._opening(problem, amounts) if problem.init_choices else None
+        fill_weather(self._credal_sets, self.named)
         amounts.warn()
 
     def action_index(self, name: str, arguments: tuple[str, ...]) -> int | None:
@@ -73,6 +78,10 @@ class Grounding:
                 if actions.rows[position : position + 1].tolist() == [wanted]:
                     return first + position
         return None
+
+    def credal_sets(self, operators: Operators) -> list[CredalSet]:
+        """Of the actions or of the opening. `operators.credal` numbers them from 1."""
+        return next(sets for owner, sets in self._credal_sets if owner is operators)
 
     def _check_namesakes(self) -> None:
         """An action is known by its name and arguments, so those must fit only one schema."""
@@ -119,7 +128,9 @@ class Grounding:
         forest.origin = ":init"
         root = forest.add_roots(1)
         forest.add_effect(Together(problem.init_choices), Bindings.none(self.objects), root)
-        return forest.finish(1, goal=0)
+        opening = forest.finish(1, goal=0)
+        self._credal_sets.append((opening, forest.credal_sets))
+        return opening
 
 
 def _counted_accounts(problem: Problem) -> set[str]:

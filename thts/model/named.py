@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from thts.errors import InputError
 from thts.model.credal import CredalSet, boxed, precise
@@ -20,6 +20,19 @@ if TYPE_CHECKING:
 MOST_LINKED = 256
 
 _Groups = dict[Atom, list[Atom]]  # the members of a group share one list
+
+
+class Region(NamedTuple):
+    """Assignments of some names."""
+
+    bounds: dict[Atom, tuple[Fraction, Fraction]]
+    slacks: list[Linear]
+
+    def polytope(self) -> Polytope:
+        from thts.model.polytopes import Polytope  # SciPy is slow to import
+
+        bounds = tuple((float(low), float(high)) for low, high in self.bounds.values())
+        return Polytope(bounds, tuple(dict.fromkeys(_forms(self.slacks, list(self.bounds)))))
 
 
 class NamedProbabilities:
@@ -88,7 +101,22 @@ class NamedProbabilities:
             members = list(dict.fromkeys(other for name in names for other in self._linked[name]))
             centre = tuple(self._centre[name] for name in members)
             found = image(self._polytope(members), _forms(shares, members), centre)
-        return found._replace(names=names)
+        return found._replace(names=names, forms=tuple(shares))
+
+    def region(self, sets: Iterable[CredalSet]) -> Region | None:
+        """The assignments that give all these sets a distribution. None if plainly none do."""
+        forms = [form for found in sets for form in found.forms if form.weights]
+        leaders = dict.fromkeys(self._linked[name][0] for form in forms for name in form.weights)
+        bounds = {name: self.bounds[name] for leader in leaders for name in self._linked[leader]}
+        for form in forms:
+            if len(form.weights) == 1:
+                (name,) = form.weights
+                bounds[name] = _narrowed(bounds[name], form)
+        if any(low > high for low, high in bounds.values()):
+            return None
+        slacks = [slack for leader in leaders for slack in self._slacks.get(leader, ())]
+        slacks += [form for form in forms if _least(form, bounds) < 0]
+        return Region(bounds, slacks)
 
     def _narrow(self, slack: Linear) -> bool:
         for name in slack.weights:
@@ -122,7 +150,6 @@ class NamedProbabilities:
         return Polytope(tuple(bounds), _forms(slacks, members))
 
     def _segment(self, shares: list[Linear], name: Atom) -> CredalSet:
-        """The corners keep the name's order, so that a random nature moves its uses together."""
         low, high = self.bounds[name]
         for form in shares:
             low, high = _narrowed((low, high), form) if form.weights else (low, high)
@@ -154,6 +181,10 @@ def _narrowed(bounds: tuple[Fraction, Fraction], slack: Linear) -> tuple[Fractio
     (weight,) = slack.weights.values()
     limit = -slack.constant / weight
     return (max(bounds[0], limit), bounds[1]) if weight > 0 else (bounds[0], min(bounds[1], limit))
+
+
+def _least(form: Linear, bounds: dict[Atom, tuple[Fraction, Fraction]]) -> Fraction:
+    return form.constant + sum(w * bounds[name][w < 0] for name, w in form.weights.items())
 
 
 def _forms(forms: Iterable[Linear], names: list[Atom]) -> Forms:

@@ -30,10 +30,10 @@ class Polytope(NamedTuple):
         """The bounds as slacks, and the others."""
         (lows, highs), axes = np.array(self.bounds).T, np.eye(len(self.bounds))
         own = [np.column_stack([-lows, axes]), np.column_stack([highs, -axes])]
-        return np.vstack([*own, self.slacks])
+        return np.vstack([*own, *self.slacks])
 
     def farthest(self, direction: Array) -> Array:
-        slacks = np.array(self.slacks)
+        slacks = np.reshape(self.slacks, (-1, 1 + len(self.bounds)))
         options = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
         result = linprog(
             -direction, -slacks[:, 1:], slacks[:, 0], bounds=self.bounds, options=options
@@ -50,11 +50,17 @@ def extremes(polytope: Polytope) -> Array:
 
 
 @lru_cache(maxsize=1024)
-def centre_of(polytope: Polytope) -> Array:
-    """Where the product of the slacks is highest, which no order of the variables can change."""
+def interior(polytope: Polytope) -> tuple[Array, Array]:
+    """The directions that equalities leave free, as columns, and the sides that are not those."""
     point, sides = extremes(polytope).mean(0), polytope.sides()
     is_open = sides[:, 0] + sides[:, 1:] @ point > _NOISE
-    freedom, sides = null_space(sides[~is_open, 1:]), sides[is_open]
+    return null_space(sides[~is_open, 1:]), sides[is_open]
+
+
+@lru_cache(maxsize=1024)
+def centre_of(polytope: Polytope) -> Array:
+    """Where the product of the slacks is highest, which no order of the variables can change."""
+    point, (freedom, sides) = extremes(polytope).mean(0), interior(polytope)
     for _ in range(_NEWTON_STEPS):
         scaled = sides[:, 1:] @ freedom / (sides[:, :1] + sides[:, 1:] @ point[:, None])
         step = np.linalg.lstsq(scaled, np.ones(len(scaled)))[0]
@@ -72,7 +78,7 @@ def image(polytope: Polytope, shares: Forms, centre: tuple[float, ...]) -> Creda
     constants, weights = np.array(shares)[:, 0], np.array(shares)[:, 1:]
 
     def farthest(direction: Array) -> Array:
-        return _cleaned(constants + weights @ valid.farthest(direction @ weights))
+        return cleaned(constants + weights @ valid.farthest(direction @ weights))
 
     axes = np.eye(len(shares))
     found = np.array([farthest(direction) for direction in (*axes, *-axes)])
@@ -84,7 +90,7 @@ def image(polytope: Polytope, shares: Forms, centre: tuple[float, ...]) -> Creda
         nominal = constants + weights @ centre_of(valid)
     corners = _corners(farthest, found)
     return CredalSet(
-        tuple(_cleaned(nominal).tolist()),
+        tuple(cleaned(nominal).tolist()),
         tuple(lower.tolist()),
         tuple(upper.tolist()),
         tuple(map(tuple, (found if corners is None else corners).tolist())),
@@ -93,7 +99,7 @@ def image(polytope: Polytope, shares: Forms, centre: tuple[float, ...]) -> Creda
     )
 
 
-def _cleaned(shares: Array) -> Array:
+def cleaned(shares: Array) -> Array:
     """Whether a branch can be ruled out must not hang on rounding."""
     shares = np.where(shares < 1e-13, 0.0, shares)
     return shares / shares.sum()

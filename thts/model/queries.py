@@ -77,6 +77,17 @@ class Queries:
                     return merged
         return None
 
+    def ways(self, action: int, state: bytes) -> list[list[int]]:
+        """For each script in turn, the nodes that it passes. There must be few."""
+        found = []
+        with self._lock:
+            self._state[:] = state
+            self._step.scripted, more = 0, 1
+            while more:
+                more = _answer(self._query, _APPLY, action)
+                found.append(self.fired())
+        return found
+
     def sample(self, action: int, state: bytes, seed: int, weather: int = 0) -> tuple[bytes, float]:
         step = self._step
         with self._lock:
