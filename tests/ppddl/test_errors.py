@@ -55,6 +55,8 @@ def assert_refused(marked, message):
         (":effect (^probabilistic 2/3 (p) 1/2 (p))", "more than 1"),
         (":effect (probabilistic ^-0.1 (p))", "below 0"),
         (":effect (probabilistic ^1/0 (p))", "divides by zero"),
+        (":precondition (exists (?y ^\u2013 block) (p))", "U+2013, en dash"),
+        (":effect (decrease (reward) ^\u22121)", "U+2212, minus sign"),
         (":effect (probabilistic ^0,5 (p))", "Expected a probability"),
         (":effect (probabilistic ^1e-999999999 (p))", "Expected a probability"),
         (":effect (probabilistic 0.5 (p) ^(p))", "Expected a probability"),

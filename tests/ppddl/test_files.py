@@ -61,6 +61,17 @@ def test_a_bad_file_is_refused_at_its_line(name, line, message, ending):
     assert caught.value.line == line
 
 
+def test_an_accent_is_the_same_composed_or_not():
+    task = thts.loads(
+        """(define (domain d) (:predicates (at ?x)) (:action go :parameters (?x) :effect (at ?x)))
+        (define (problem p) (:domain d) (:objects cafe\u0301) (:goal (at caf\u00e9)))"""
+    )
+    (arrived,) = task.successors(task.initial_state, "(go caf\u00e9)")
+    assert task.is_goal(arrived.state)
+    assert task.state(["(at cafe\u0301)"]) == arrived.state
+    assert task.action("(go cafe\u0301)") == task.action("(go caf\u00e9)")
+
+
 def test_an_error_names_its_file():
     with pytest.raises(PPDDLError, match=r"bad-sum\.pddl:5:\d+: The probabilities"):
         read_files(FIXTURES / "bad-sum.pddl").problem()

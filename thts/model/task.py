@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pickle
 import random
+import unicodedata
 from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -200,7 +201,8 @@ class Task:
         """The action written as, say, "(pick-up b1 b2)"."""
         if not isinstance(text, str):
             raise InputError(f'Give an action as text, such as "(pick-up b1 b2)", not {text!r}.')
-        name, *arguments = text.lower().strip().removeprefix("(").removesuffix(")").split() or [""]
+        plain = unicodedata.normalize("NFC", text).lower().strip()
+        name, *arguments = plain.removeprefix("(").removesuffix(")").split() or [""]
         index = self.grounding.action_index(name, tuple(arguments))
         if index is None:
             hint = self._why_no_action(name, arguments)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -58,7 +59,7 @@ class Source:
         if "\0" in text:
             raise InputError(f"{name} is binary or UTF-16, not PPDDL text. Save it as UTF-8.")
         self.name = name
-        self.text = text
+        self.text = unicodedata.normalize("NFC", text)  # an accent may be a character of its own
 
     def tokens(self) -> list[str]:
         """In lower case, comments included."""

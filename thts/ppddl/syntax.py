@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Collection
 from fractions import Fraction
 from typing import NamedTuple
@@ -75,7 +76,7 @@ class Group(list["Group | str"]):
             return self.error(f"Expected {what} here.", index)
         item = self[index]
         found = item if isinstance(item, str) else f"({item.head} ...)" if item else "()"
-        return self.error(f'Expected {what}, not "{found}".', index)
+        return self.error(f'Expected {what}, not "{found}".{_lookalike(found)}', index)
 
     def unknown(self, kind: str, index: int, known: Collection[str]) -> PPDDLError:
         """The error for a word that is none of `known`, which may be an unsupported keyword."""
@@ -120,6 +121,13 @@ class Slip(NamedTuple):
     message: str
     group: Group
     item: int
+
+
+def _lookalike(word: str) -> str:
+    """Text pasted from a paper has dashes and minus signs that pass for "-" in a message."""
+    odd = next((each for each in word if not (each.isascii() or each.isalnum())), "")
+    name = odd and unicodedata.name(odd, "")
+    return f" It has the character U+{ord(odd):04X}, {name.lower()}." if name else ""
 
 
 def is_name(word: str) -> bool:
