@@ -33,7 +33,10 @@ class Teacher:
         self.start_is_lost = False  # as `solves_the_start` has proved
         self._trials = trials
         self._answers: dict[State, Answer | None] = {}
-        self._planner = Planner(task, prior=prior, trials=trials, memory=memory, seed=seed)
+        # A network learns to reach the goal, whatever a file's goal reward makes it worth.
+        self._planner = Planner(
+            task, prior=prior, trials=trials, memory=memory, seed=seed, dead_end_penalty=math.inf
+        )
 
     @property
     def work(self) -> int:

@@ -27,7 +27,8 @@ def from_cell(cell: str) -> str:
 
 
 class _Part(BaseModel):
-    model_config = ConfigDict(extra="allow", frozen=True)
+    # JSON has no infinity, and null would say that a setting was not given.
+    model_config = ConfigDict(extra="allow", frozen=True, ser_json_inf_nan="strings")
 
 
 class ProblemEntry(_Part):

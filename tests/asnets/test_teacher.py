@@ -1,5 +1,7 @@
 """The teacher names every best action, and no other."""
 
+from pathlib import Path
+
 import pytest
 
 import asnets
@@ -112,3 +114,12 @@ def test_guided_it_teaches_a_problem_that_it_cannot_solve_alone():
     guided = Teacher(task, trials=100, memory=100, seed=0, prior=asnets.load(VERSION_1))
     answer = guided.answer(task.initial_state)
     assert (set(map(str, answer.best)), answer.goal_probability) == ({"(load-pizza shop)"}, 1)
+
+
+@pytest.mark.parametrize("guided", [False, True])
+def test_the_goal_comes_before_a_goal_reward_that_is_not_worth_it(guided):
+    task = thts.load(Path(__file__).parents[1] / "faults" / "goal-reward.pddl")
+    prior = asnets.untrained_prior(task) if guided else None
+    answer = Teacher(task, 2000, 100, 0, prior).answer(task.initial_state)
+    assert answer.goal_probability == 1
+    assert thts.Planner(task, trials=100).decide(task.initial_state).action not in answer.best

@@ -188,3 +188,8 @@ def test_loading_the_problems_counts_towards_the_seconds(
     _, _, err = command(f"train domain.pddl p1.pddl p2.pddl --seconds {seconds} --out new")
     assert [call["seconds"] for call in calls] == left
     assert ("The time ran out" in err) == (not left)
+
+
+def test_public_fond_problems_with_one_name_are_trained_on(command, datasets):
+    files = [datasets / "fond/islands" / f"{name}.pddl" for name in ("domain", "p1", "p2", "p3")]
+    assert command(f"train --out new {BRIEFLY}", *map(str, files)).status == 0

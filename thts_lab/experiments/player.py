@@ -19,7 +19,7 @@ import asnets
 import thts
 from thts.errors import InputError, printable, suggestion
 from thts.ppddl import PPDDLWarning
-from thts.search.settings import resolve
+from thts.search.settings import resolve_for
 from thts_lab.experiments.fingerprints import seeds_of
 from thts_lab.experiments.kit import Check, Checked, Failed, Job, Kit, Pair, Played, in_copy
 from thts_lab.experiments.out_of_memory import is_out_of_memory
@@ -82,7 +82,7 @@ class Player:
         task.applicable(task.initial_state)  # which compiles the rest of what a round needs
         if not (pair.checkpoint or pair.functions):
             overrides = dict(pair.settings)
-            if resolve(str(overrides.pop("algorithm")), overrides, task.discounted).needs_prior:
+            if resolve_for(task, str(overrides.pop("algorithm")), overrides).needs_prior:
                 raise InputError("These settings need a policy or a prior.")
         settings = self._planner(pair, 0).settings
         with warnings.catch_warnings(record=True) as caught:
