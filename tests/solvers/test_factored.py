@@ -66,7 +66,10 @@ def check_bound_and_policy(explicit, solution):
     q = explicit.q_values(values, solution.settings.nature)
     assert all(value <= values[state] + 1e-7 for (state, _), value in q.items())
     assert all(value <= values[state] + 1e-7 for state, value in explicit.endings.items())
+    values[list(explicit.endings)] = 0
     assert solution.critic(explicit.states) == pytest.approx(values)
+    values[list(explicit.endings)] = list(explicit.endings.values())
+    q = explicit.q_values(values, solution.settings.nature)
     for number, state in islice(enumerate(explicit.states), 0, None, 3):
         expected = {action: q[number, action] for action in explicit.task.applicable(state)}
         assert solution.q_values(state) == pytest.approx(expected, abs=1e-7)

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from thts.model.operators import CHOICE, Operators, corners_of
+from thts.solvers.factored.deadline import check_time
 from thts.solvers.factored.factors import ONE, Factor, TooLarge, indicator, product
+from thts.solvers.factored.ties import can_move_together, family_of
 
 Test = int | tuple["Tests", ...]  # a literal, or the options of a disjunction
 Tests = tuple[Test, ...]
@@ -60,32 +63,46 @@ class Rule(NamedTuple):
 
 
 class Reader:
-    """Unless `is_nominal`, an imprecise choice's shares depend on a variable that nature sets.
+    """Unless nature is nominal, an imprecise choice's shares depend on a variable that nature sets.
 
     Choices about the same atoms that never fire together share one, which keeps factors small.
     """
 
-    def __init__(self, operators: Operators, is_nominal: bool) -> None:
-        self._operators = operators
+    def __init__(self, operators: Operators, nature: str) -> None:
+        self._operators, self._keeps_ties = operators, nature == "worst"
         self.atom_count = operators.atom_count
         self._variables: dict[Any, int] = {}
         self._taken: dict[int, int] = {}  # variable -> the contexts where this action uses it
-        self._kind, self._cost = operators.kind.tolist(), operators.cost.tolist()
-        self._probability = operators.probability.tolist()
-        self._tests = operators.test_start.tolist(), operators.tests.tolist()
-        self._changes = operators.change_start.tolist(), operators.changes.tolist()
-        self._children = operators.child_start.tolist(), operators.children.tolist()
-        is_open = operators.is_imprecise and not is_nominal
-        self._credal = operators.credal.tolist() if is_open else [0] * len(self._kind)
+        self._named: dict[int, dict[int, Tests]] = {}  # family -> this action's choices -> path
+        self._tied: dict[int, bool] = {}  # family -> whether this action's choices move together
+        # Memory views give plain numbers, and take no time to make.
+        self._kind, self._cost = operators.kind.data, operators.cost.data
+        self._probability = operators.probability.data
+        self._tests = operators.test_start.data, operators.tests.data
+        self._changes = operators.change_start.data, operators.changes.data
+        self._children = operators.child_start.data, operators.children.data
+        is_open = operators.is_imprecise and nature != "nominal"
+        self._credal = operators.credal.data if is_open else None
         self.truth, self._contexts = cache(self._truth), cache(self._find_contexts)
         self._shared, self._corners = cache(self._new_effect), cache(self._read_corners)
+        self._can_overlap = cache(self._find_overlap)
 
     @property
     def variable_count(self) -> int:
         return self.atom_count + len(self._variables)
 
     def rule(self, action: int) -> Rule:
-        self._taken = {}
+        self._tied = {}
+        rule = self._rule(action)
+        self._tied = {
+            family: can_move_together(self._operators, list(paths))
+            for family, paths in self._named.items()
+            if self._can_overlap(tuple(paths.values()))
+        }
+        return self._rule(action) if self._tied else rule
+
+    def _rule(self, action: int) -> Rule:
+        self._taken, self._named = {}, {}
         own = [self._shared((), (literal,), 0.0, ()) for literal in _of(self._changes, action)]
         parts = (*own, *(self._effect(child, ()) for child in _of(self._children, action)))
         return Rule(self.tests(action), self._shared((), (), -self._cost[action], parts))
@@ -117,10 +134,17 @@ class Reader:
         parts = tuple([self._effect(child, path + tests) for child in children])
         if self._kind[node] != CHOICE:
             return self._shared(tests, tuple(_of(self._changes, node)), -self._cost[node], parts)
-        if not self._credal[node]:
+        credal = self._credal[node] if self._credal else 0
+        family = family_of(self._operators, node) if credal and self._keeps_ties else 0
+        if not credal or self._tied.get(family) is False:
             shares = tuple([(self._probability[child],) for child in children])
             return self._shared((), (), 0.0, parts, shares)
-        corners = self._corners(self._credal[node])
+        corners = self._corners(credal)
+        if family in self._tied:
+            variable = self._variables.setdefault(("family", family), self.variable_count)
+            return self._shared((), (), 0.0, parts, corners, variable)
+        if family:
+            self._named.setdefault(family, {})[node] = path
         atoms = frozenset[int]().union(*(part.atoms for part in parts))
         return self._shared((), (), 0.0, parts, corners, self._variable(atoms, corners, path))
 
@@ -148,6 +172,13 @@ class Reader:
         truth = self.truth(path)
         return truth.scope, int.from_bytes(np.packbits(truth.table > 0).tobytes())
 
+    def _find_overlap(self, paths: tuple[Tests, ...]) -> bool:
+        """Whether two of them can hold in one state."""
+        try:
+            return any((a * b).table.any() for a, b in combinations(map(self.truth, paths), 2))
+        except TooLarge:
+            return True
+
     def _variable(self, atoms: frozenset[int], corners: _Corners, path: Tests) -> int:
         scope, contexts = self._contexts(path)
         key: Any = atoms, scope, len(corners[0])
@@ -160,6 +191,7 @@ class Reader:
             key = variable  # names the next in line
 
 
-def _of(table: tuple[list[int], list[int]], node: int) -> list[int]:
+def _of(table: tuple[memoryview, memoryview], node: int) -> list[int]:
+    check_time()
     starts, items = table
-    return items[starts[node] : starts[node + 1]]
+    return items[starts[node] : starts[node + 1]].tolist()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from thts.solvers.factored.deadline import check_time
 from thts.solvers.factored.factors import MOST_ENTRIES, Array, Factor, Scope, TooLarge, total
 
 
@@ -26,6 +27,7 @@ def choose_order(scopes: Iterable[Scope], sizes: Mapping[int, int]) -> Order:
             neighbours[variable].update(scope)
 
     def price(variable: int) -> tuple[float, int, int]:
+        check_time()
         near = neighbours[variable]
         size = math.prod(map(sizes.__getitem__, near))
         links = math.inf if size > MOST_ENTRIES else sum(len(near - neighbours[v]) for v in near)
@@ -63,6 +65,7 @@ def maximise(factors: Iterable[Factor], order: Order, points: Array | None = Non
         place(factor)
     choices = []
     for variable, bucket in zip(order.variables, buckets, strict=False):
+        check_time()
         joint = total(bucket)
         bucket.clear()
         axis = joint.scope.index(variable)

@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from thts.solvers.factored.deadline import check_time
+
 MOST_ENTRIES = 1 << 22  # in one table
 
 Scope = tuple[int, ...]  # ascending, so atoms come before nature's variables
@@ -54,12 +56,14 @@ class Factor:
 
     def __mul__(self, other: Factor | float) -> Factor:
         if not isinstance(other, Factor):
+            check_time()
             return Factor(self.scope, self.table * other)
         if self is ONE or other is ONE:
             return other if self is ONE else self
         return self._combined(np.multiply, other)
 
     def _combined(self, operation: np.ufunc, other: Factor) -> Factor:
+        check_time()
         scope = self.scope if self.scope == other.scope else tuple(joint_sizes([self, other]))
         return Factor(scope, operation(self.over(scope), other.over(scope)))
 
@@ -69,6 +73,7 @@ ZERO, ONE = Factor((), np.zeros(1)), Factor((), np.ones(1))
 
 def joint_sizes(factors: Iterable[Factor]) -> dict[int, int]:
     """The variables of one table that could hold them all, in order."""
+    check_time()
     sizes: dict[int, int] = {}
     for factor in factors:
         sizes |= factor.sizes

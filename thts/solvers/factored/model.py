@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from thts.model.costs import dearest_action
 from thts.model.task import Task
-from thts.solvers.factored.basis import LENGTHS, families, read_basis, single_atoms
+from thts.solvers.factored.basis import LENGTHS, families, single_atoms, split_at_endings
 from thts.solvers.factored.constraints import Batch, Batcher, Case, Cases
+from thts.solvers.factored.deadline import check_time
 from thts.solvers.factored.effects import Reader, Rule
+from thts.solvers.factored.endings import GOES_ON, read_endings
 from thts.solvers.factored.factors import TooLarge
 from thts.solvers.factored.projection import Conjunction
 
@@ -35,8 +37,9 @@ class _Attempt(NamedTuple):
     limit: int
 
 
-def build_model(task: Task, basis: Sequence[str], discount: float, nature: str) -> Model:
-    kind, own = read_basis(task, basis)
+def build_model(
+    task: Task, kind: str, own: list[Conjunction], discount: float, nature: str
+) -> Model:
     operators = task.operators
     if operators.atom_count >= MOST_FUNCTIONS or len(operators.kind) > MOST_NODES:
         raise TooLarge(
@@ -45,18 +48,19 @@ def build_model(task: Task, basis: Sequence[str], discount: float, nature: str) 
     builder = _Builder(task, discount, nature)
     least = _Attempt(single_atoms(task) + own, False, MOST_WORK)
     builder.check(least)
-    *hopes, last = builder.attempts(kind, least)
-    for attempt in hopes:
-        with suppress(TooLarge):
+    for attempt in builder.attempts(kind, least):
+        try:
             return builder.build(attempt)
-    return builder.build(last)
+        except TooLarge as error:
+            reason = str(error)
+    raise TooLarge(reason)
 
 
 def build_opening(task: Task, basis: list[Conjunction], nature: str) -> Batch | None:
     """The draw of an uncertain start, as an action that takes no time."""
     if task.grounding.opening is None:
         return None
-    reader = Reader(task.grounding.opening, nature == "nominal")
+    reader = Reader(task.grounding.opening, nature)
     case = Cases(reader, basis, 1.0).of_action(reader.rule(0))
     return Batcher(reader.atom_count, False, MOST_WORK).batches([case])[0]
 
@@ -64,7 +68,7 @@ def build_opening(task: Task, basis: list[Conjunction], nature: str) -> Batch | 
 class _Builder:
     def __init__(self, task: Task, discount: float, nature: str) -> None:
         self._task, self._discount, self._nature = task, discount, nature
-        self._reader = Reader(task.operators, nature == "nominal")
+        self._reader = Reader(task.operators, nature)
         self._goal = self._reader.tests(task.operators.goal)
         self._rules: list[Rule] = []
 
@@ -78,16 +82,24 @@ class _Builder:
         else:
             plain = [least._replace(basis=self._grown(least.basis, LENGTHS[kind], MOST_FUNCTIONS))]
         goal = tuple(sorted({test for test in self._goal if isinstance(test, int)}))
-        if self._task.has_goal:
-            is_possible = all(literal ^ 1 not in goal for literal in goal)
-            for attempt in plain:
+        is_possible = all(literal ^ 1 not in goal for literal in goal)
+        endings, has_goal = read_endings(self._task, self._reader), self._task.has_goal
+        for attempt in plain:
+            if endings != GOES_ON:
+                with suppress(TooLarge):
+                    yield _Attempt(split_at_endings(attempt.basis, endings), has_goal, _EASY_WORK)
+            if has_goal:
                 yield _Attempt([*attempt.basis, goal if is_possible else ()], True, _EASY_WORK)
-        yield from plain
+            else:
+                yield attempt
+        if has_goal:
+            yield from plain
 
     def _grown(self, basis: list[Conjunction], length: int, most: int) -> list[Conjunction]:
         """It stops one past `most`."""
         grown = dict.fromkeys(basis)
         for function in families(self._rules, length):
+            check_time()
             if len(grown) > most:
                 break
             grown[function] = None

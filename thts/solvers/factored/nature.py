@@ -12,9 +12,10 @@ from collections import defaultdict
 import numpy as np
 
 from thts.solvers.factored.constraints import Batch
+from thts.solvers.factored.deadline import check_time
 from thts.solvers.factored.factors import Array, Factor, Scope, total
 
-_NOISE = 1e-9  # of the largest sum; a reply stays unless another is better by more
+_NOISE = 1e-9  # of a context's largest sum; a reply stays unless another is better by more
 
 
 class Adversary:
@@ -47,12 +48,13 @@ class Adversary:
                 _mean(self._answered(terms[at], variable), scope) for at in positions
             ).table
             held = np.take_along_axis(sums, reply.table[..., None, :], -2)[..., 0, :]
-            is_beaten = sums.min(-2) < held - _NOISE * abs(sums).max()
+            is_beaten = sums.min(-2) < held - _NOISE * abs(sums).max(-2)
             reply.table = np.where(is_beaten, sums.argmin(-2), reply.table)
             has_moved |= bool(is_beaten.any())
         return has_moved
 
     def _answered(self, term: Factor, but: int = -1) -> Factor:
+        check_time()
         for variable in term.scope:
             if variable in self._replies and variable != but:
                 axis = term.scope.index(variable)

@@ -5,62 +5,100 @@ elimination finds the state where each case is broken most. Raising the constant
 breach, so weights that meet every constraint are at hand from the start. Steps stay in a box around
 the best of them, and constraints are sought near it first; both save rounds.
 
+Each linear program is for the step from the best weights, in units of the box's radius, so its
+precision does not depend on the largest reward. The box grows while that pays, and at the end
+shrinks until the smallest reward counts.
+
 Against an adversary the probabilities are unknowns too, and the two halves take turns.
 """
 
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import vstack
 
 from thts.solvers.factored.constraints import Batch
+from thts.solvers.factored.deadline import OutOfTime, awaited, check_time
 from thts.solvers.factored.factors import Array
 from thts.solvers.factored.model import Model
 from thts.solvers.factored.nature import Adversary
 from thts.solvers.factored.rows import Rows
 
-_TOLERANCE = 1e-9  # relative
+_TOLERANCE = 1e-9  # of the radius
+_ROUNDING = 4 * np.finfo(float).eps  # of the weights' sum
+_SHRINKAGE = 1e3  # a radius up to this many smallest rewards is fine enough
+_MOST_SLACK = 1e6  # radii; no step uses that much, and far more makes HiGHS fail
 _STEPS = 0.3, 1.0  # of the way from the best weights to the linear program's
 _PATIENCE = 5  # rounds that a slack constraint is kept
 _FIRST_ROUNDS = 3  # enough to show nature which way to push
 _MOST_TURNS = 20
+_QUICK_ENTRIES = 20_000  # a linear program with fewer takes milliseconds
+_TIME_LIMIT_REACHED = 1  # a status of `milp`
 
 
 class Result(NamedTuple):
     weights: Array  # they meet every constraint
     mean: float
+    resolution: float  # smaller differences between values mean nothing
     programs: int  # the linear ones solved
     stopped_by: str | None
 
 
-def find_weights(model: Model, against_nature: bool, deadline: float) -> Result:
-    zeros = np.zeros(len(model.basis))
-    if not against_nature:
-        return _Program(model, model.batches, zeros).solve(deadline)
-    adversaries = [Adversary(batch, model.atom_count) for batch in model.batches]
+def constant_result(bound: float, count: int) -> Result:
+    """For when time runs out first. No value may be above `bound`."""
+    return Result(np.append(bound, np.zeros(count - 1)), bound, 0.0, 0, "budget")
 
-    def program(start: Array) -> _Program:
-        return _Program(model, [adversary.fixed() for adversary in adversaries], start)
 
-    best = program(zeros).solve(deadline, _FIRST_ROUNDS)
-    programs, stopped_by = best.programs, best.stopped_by
-    for turn in range(_MOST_TURNS):
-        moves = [adversary.reply_to(best.weights) for adversary in adversaries]
-        if stopped_by or (turn and not any(moves)):
-            break
-        found = program(best.weights).solve(deadline)
-        programs, stopped_by = programs + found.programs, found.stopped_by
-        gain = best.mean - found.mean
-        best = found if gain > 0 else best
-        if turn and gain <= _TOLERANCE * abs(best.mean):
-            break
-    return best._replace(programs=programs, stopped_by=stopped_by)
+def find_weights(model: Model, against_nature: bool, bound: float, best_reward: float) -> Result:
+    """`best_reward` is the most that a step can earn, which tells the scale of the weights."""
+    best, zeros = constant_result(bound, len(model.basis)), np.zeros(len(model.basis))
+    try:
+        scales = _scales(model, best_reward)
+        if not against_nature:
+            return _Program(model, model.batches, zeros, scales).solve()
+        adversaries = [Adversary(batch, model.atom_count) for batch in model.batches]
+
+        def program(start: Array) -> _Program:
+            return _Program(model, [adversary.fixed() for adversary in adversaries], start, scales)
+
+        best = program(zeros).solve(_FIRST_ROUNDS)
+        for turn in range(_MOST_TURNS):
+            moves = [adversary.reply_to(best.weights) for adversary in adversaries]
+            if best.stopped_by or (turn and not any(moves)):
+                break
+            found = program(best.weights).solve()
+            gain, programs = best.mean - found.mean, best.programs + found.programs
+            best = found if gain > 0 else best
+            best = best._replace(programs=programs, stopped_by=found.stopped_by)
+            if turn and gain <= found.resolution:
+                break
+    except OutOfTime:
+        return best._replace(stopped_by="budget")
+    return best
+
+
+class _Scales(NamedTuple):
+    smallest_reward: float
+    first_radius: float
+
+
+def _scales(model: Model, best_reward: float) -> _Scales:
+    smallest, largest = math.inf, 0.0
+    for batch in model.batches:
+        for term in batch.terms[len(model.basis) :]:
+            check_time()
+            sizes = abs(term.table[np.isfinite(term.table) & (term.table != 0)])
+            smallest = min(smallest, sizes.min(initial=math.inf))
+            largest = max(largest, sizes.max(initial=0))
+    if not largest:
+        return _Scales(1.0, 1.0)
+    return _Scales(smallest, min(max(smallest, abs(best_reward)), largest))
 
 
 class _Breaches(NamedTuple):
@@ -71,80 +109,104 @@ class _Breaches(NamedTuple):
 
 
 class _Program:
-    def __init__(self, model: Model, batches: Sequence[Batch], start: Array) -> None:
+    def __init__(
+        self, model: Model, batches: Sequence[Batch], start: Array, scales: _Scales
+    ) -> None:
         self._batches, self._variable_count = batches, model.variable_count
         self._means = np.array([0.5 ** len(function) for function in model.basis])
-        rewards = (term.table for batch in batches for term in batch.terms[len(start) :])
-        self._unit = max((abs(t[np.isfinite(t)]).max(initial=0) for t in rewards), default=0) or 1.0
-        self._rows = Rows(batches, len(start), self._unit)
-        self._cuts = csr_array((0, self._rows.column_count))
-        self._maxima = vstack([self._cuts, *self._rows.of_maxima], format="csr")
+        self._smallest_reward, self._radius = scales
+        self._rows = Rows(batches, len(start))
+        self._cuts = self._rows.empty
         self._ages: dict[tuple[int, int, bytes], int] = {}  # for each cut, by where it was found
-        self._best, self._mean, self._radius = start, math.inf, self._unit
-        self._add_cuts(self._try(start), -math.inf)
+        found, self._best = self._mended(start)
+        self._add_cuts(found, -math.inf)
 
-    def solve(self, deadline: float, rounds: float = math.inf) -> Result:
+    @property
+    def _rounding(self) -> float:
+        return _ROUNDING * abs(self._best).sum()
+
+    @property
+    def _resolution(self) -> float:
+        return max(_TOLERANCE * self._radius, self._rounding)
+
+    def solve(self, rounds: float = math.inf) -> Result:
         programs, stopped_by = 0, None
-        while programs < rounds:
-            if (seconds := deadline - time.monotonic()) <= 0:
-                stopped_by = "budget"
-                break
-            solution, programs = self._relaxed(seconds), programs + 1
-            if solution is None:
-                stopped_by = "budget" if time.monotonic() >= deadline else "precision"
-                break
-            if not self._step_towards(solution):
-                break
-        return Result(self._best, self._mean, programs, stopped_by)
+        try:
+            while programs < rounds:
+                move, programs = self._relaxed(), programs + 1
+                if move is None:
+                    stopped_by = "precision"
+                    break
+                if not self._step_along(move) and not self._shrink():
+                    break
+        except OutOfTime:
+            stopped_by = "budget"
+        mean = float(self._means @ self._best)
+        return Result(self._best, mean, self._resolution, programs, stopped_by)
 
-    def _relaxed(self, seconds: float) -> Array | None:
-        """The optimum under the constraints found so far. `milp` has the least overhead."""
-        count, best, radius = len(self._best), self._best / self._unit, self._radius / self._unit
-        costs = np.zeros(self._rows.column_count)
-        lower, upper = costs - np.inf, costs + np.inf
-        costs[:count] = self._means
-        lower[1:count], upper[1:count] = best[1:] - radius, best[1:] + radius
-        lower[count] = upper[count] = 1
-        return milp(
+    def _relaxed(self) -> Array | None:
+        """The best move under the constraints found so far. `milp` has the least overhead."""
+        count = len(self._best)
+        rows = vstack([self._cuts, self._rows.of_maxima], format="csr")
+        # The best weights meet every constraint, so a slack is below 0 only by rounding.
+        slacks = (-(rows @ self._rows.columns_at(self._best)) / self._radius).clip(0, _MOST_SLACK)
+        rows.data[rows.indices == count] = 0  # the rewards are in the slacks
+        costs, reach = np.zeros(rows.shape[1]), np.full(rows.shape[1], np.inf)
+        costs[:count], reach[1 : count + 1] = self._means, 1
+        solve = partial(
+            milp,
             costs,
-            constraints=LinearConstraint(vstack([self._cuts, self._maxima]), ub=0),
-            bounds=Bounds(lower, upper),
-            options={"presolve": False, "time_limit": seconds},
-        ).x
+            constraints=LinearConstraint(rows, ub=slacks),
+            bounds=Bounds(-reach, reach),
+            options={"presolve": False, "time_limit": check_time()},
+        )
+        result = solve() if rows.nnz < _QUICK_ENTRIES else awaited(solve)
+        if result.status == _TIME_LIMIT_REACHED:
+            raise OutOfTime
+        if result.x is None:
+            return None
+        is_slack = (slacks - rows @ result.x > 1e-7).tolist()
+        for key, waits in zip(self._ages, is_slack, strict=False):
+            self._ages[key] = (self._ages[key] + 1) * waits
+        return result.x[:count] * self._radius
 
-    def _step_towards(self, solution: Array) -> bool:
+    def _step_along(self, move: Array) -> bool:
         """Tells whether there may be more to gain."""
-        centre, before = self._best, self._mean
-        target = solution[: len(centre)] * self._unit
-        hoped, noise = before - self._means @ target, _TOLERANCE * (abs(before) + self._unit)
+        centre, noise, hoped = self._best, self._resolution, -self._means @ move
         if hoped <= noise:
             return False
-        slacks = -(self._cuts @ solution)
-        for key, slack in zip(self._ages, slacks.tolist(), strict=True):
-            self._ages[key] = (self._ages[key] + 1) * (slack > 1e-7)
-        has_cuts = any(
-            self._add_cuts(self._try(centre + step * (target - centre)), _TOLERANCE * self._unit)
-            for step in _STEPS
-        )
-        gain = before - self._mean
-        if gain > hoped / 2 and abs(target - centre)[1:].max(initial=0) > 0.999 * self._radius:
+        has_cuts = any(self._add_cuts(self._try(centre + step * move), noise) for step in _STEPS)
+        gain = self._means @ (centre - self._best)
+        if gain > hoped / 2 and abs(move[1:]).max(initial=0) > 0.999 * self._radius:
             self._radius *= 2
         if gain > noise:  # or else the same cuts could come and go for ever
             self._cuts = self._cuts[np.array(list(self._ages.values())) <= _PATIENCE]
             self._ages = {key: age for key, age in self._ages.items() if age <= _PATIENCE}
         return has_cuts or gain > noise
 
+    def _shrink(self) -> bool:
+        """Tells whether a smaller box can show more."""
+        if self._radius / _SHRINKAGE <= max(self._smallest_reward, _SHRINKAGE * self._rounding):
+            return False
+        self._radius /= _SHRINKAGE
+        return True
+
     def _try(self, weights: Array) -> list[_Breaches]:
         """Keeps these weights if, once mended, they are the best so far."""
+        found, mended = self._mended(weights)
+        if self._means @ (mended - self._best) < 0:
+            self._best = mended
+        return found
+
+    def _mended(self, weights: Array) -> tuple[list[_Breaches], Array]:
+        """Their breaches, and the same with the lowest constant that leaves none."""
         found, rise = [], -math.inf
         for batch in self._batches:
             points = np.zeros((self._variable_count, batch.size), np.int16)
             sizes = batch.highest_sums(weights, points)
             found.append(_Breaches(points, sizes))
             rise = max(rise, (sizes / -batch.terms[0].table).max())
-        if (mean := self._means @ weights + rise) < self._mean:
-            self._best, self._mean = np.append(weights[0] + rise, weights[1:]), mean
-        return found
+        return found, np.append(weights[0] + rise, weights[1:])
 
     def _add_cuts(self, found: list[_Breaches], least: float) -> bool:
         """Those of the largest breaches over `least`. Tells whether any is new."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cache
 
+from thts.solvers.factored.deadline import check_time
 from thts.solvers.factored.effects import Effect
 from thts.solvers.factored.factors import ONE, Factor, TooLarge, indicator, product, total
 
@@ -29,6 +30,7 @@ class Projector:
 
     def gain(self, conjunction: Conjunction, effect: Effect) -> Factor:
         """discount * E[h(next state)] - h(state), where h is 1 if the conjunction holds."""
+        check_time()
         by_atom, parts = effect.parts_by_atom, effect.parts
         positions = [at for literal in conjunction for at in by_atom.get(literal >> 1, ())]
         return self._gain(conjunction, tuple([parts[at] for at in dict.fromkeys(positions)]))

@@ -15,9 +15,10 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from thts.solvers.factored.constraints import Batch
+from thts.solvers.factored.deadline import check_time
 from thts.solvers.factored.factors import Array, Factor
 
 _MOST_ROWS_OF_A_MAXIMUM = 128
@@ -30,16 +31,24 @@ class _Block(NamedTuple):
 
 
 class Rows:
-    """Rewards are counted in `unit`s."""
-
-    def __init__(self, batches: Sequence[Batch], feature_count: int, unit: float) -> None:
-        self._batches, self._one, self._unit = batches, feature_count, unit
+    def __init__(self, batches: Sequence[Batch], feature_count: int) -> None:
+        self._batches, self._one = batches, feature_count
         self.column_count = feature_count + 1
         self._room = _ROWS_OF_MAXIMA * feature_count
         self._loose = [set(range(len(batch.terms))) for batch in batches]  # terms in no maximum
         self._maxima: list[list[Factor]] = [[] for _ in batches]  # their values are columns
         blocks = [block for number in range(len(batches)) for block in self._add_maxima(number)]
-        self.of_maxima = [self._matrix(block) for block in blocks]
+        self.empty = csr_array((0, self.column_count))
+        self.of_maxima = vstack([self.empty, *map(self._matrix, blocks)], format="csr")
+        # Each of those rows has one entry past the weights and the 1: the maximum that it bounds.
+        self._bounded = self.of_maxima.indices[self.of_maxima.indices > self._one] - self._one - 1
+
+    def columns_at(self, weights: Array) -> Array:
+        """The value of every column. A maximum over points that are all ruled out is 0."""
+        maxima = np.full(self.column_count - self._one - 1, -np.inf)
+        sums = self.of_maxima @ np.concatenate([weights, [1.0], np.zeros(len(maxima))])
+        np.maximum.at(maxima, self._bounded, sums)
+        return np.concatenate([weights, [1.0], np.nan_to_num(maxima, neginf=0.0)])
 
     def at(self, number: int, points: Array, cases: Array) -> csr_array:
         """The constraints of some cases of a batch, each at one point."""
@@ -48,13 +57,15 @@ class Rows:
         return self._matrix(_with(block, maxima, 1.0))
 
     def _block(self, number: int, positions: list[int], points: Array, cases: Array) -> _Block:
+        check_time()
         terms = self._batches[number].terms
         values = np.array([terms[position].at(points, cases) for position in positions])
         columns = np.minimum(positions, self._one)[:, None].repeat(len(cases), 1)
-        return _Block(columns, np.where(columns == self._one, values / self._unit, values))
+        return _Block(columns, values)
 
     def _matrix(self, block: _Block) -> csr_array:
         """Without the rows of points that are ruled out."""
+        check_time()
         columns, values = (part[:, np.isfinite(block.values).all(0)] for part in block)
         entries, rows = np.nonzero(values)
         data = values[entries, rows], (rows, columns[entries, rows])
@@ -67,6 +78,7 @@ class Rows:
             for variable in term.scope:
                 readers[variable].add(position)
         for _, group in sorted(readers.items()):
+            check_time()
             if not group <= loose:
                 continue
             sizes = dict(sorted(chain.from_iterable(terms[at].sizes.items() for at in group)))

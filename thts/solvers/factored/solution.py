@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 import json
-import math
 import time
 from typing import Any, Literal
 
-import numpy as np
 from pydantic import BaseModel, Field, field_validator
 
 from thts.errors import InputError
-from thts.model.applicability import unpack
+from thts.model.costs import step_cost_bounds
 from thts.model.task import Action, State, Task
 from thts.search.guides import Batched
 from thts.search.settings import DISCOUNT, STRICT, given_values, resolve, validated
-from thts.solvers.factored.basis import spelled
-from thts.solvers.factored.factors import TooLarge
-from thts.solvers.factored.model import build_model, build_opening
-from thts.solvers.factored.program import find_weights
+from thts.solvers.factored.basis import read_basis, spelled
+from thts.solvers.factored.deadline import OutOfTime, time_limit
+from thts.solvers.factored.factors import Array, TooLarge
+from thts.solvers.factored.model import build_model
+from thts.solvers.factored.program import constant_result, find_weights
+from thts.solvers.factored.values import StartValue, ValueFunction
 
-_TIE = 1e-9  # relative to the largest weight
 _CRITIC_BATCH = 64
+_OLD_RESOLUTION = 1e-9  # of the largest weight
 
 
 class FactoredSettings(BaseModel):
@@ -57,53 +57,54 @@ class FactoredSolution:
     def __init__(self, task: Task, settings: FactoredSettings) -> None:
         started = time.monotonic()
         self.task, self.settings = task, settings
-        model = self._model = build_model(task, settings.basis, settings.discount, settings.nature)
-        opening = build_opening(task, model.basis, settings.nature)
-        self._sign = 1.0 if settings.nature == "best" else -1.0
-        deadline = started + (math.inf if settings.seconds is None else settings.seconds)
-        against_nature = settings.nature == "worst" and model.variable_count > model.atom_count
-        self._weights, self.mean_value, self.programs, self.stopped_by = find_weights(
-            model, against_nature, deadline
-        )
-        self.weights = {
-            spelled(task, function): weight + 0.0
-            for function, weight in zip(model.basis, self._weights.tolist(), strict=True)
-        }
-        self.width = max(batch.order.width for batch in model.batches)
-        self._literals = np.full((max(map(len, model.basis)), len(model.basis)), -1)
-        for position, function in enumerate(model.basis):
-            self._literals[: len(function), position] = function
+        discount, nature = settings.discount, settings.nature
+        try:
+            with time_limit(settings.seconds):
+                kind, own = read_basis(task, settings.basis)
+                best_reward = -step_cost_bounds(task.operators)[0]
+                bound = max(0.0, best_reward / (1 - discount), task.goal_reward / discount)
+                model = build_model(task, kind, own, discount, nature)  # the first to check time
+                start = StartValue(task, model.basis, discount, nature)
+                names = [spelled(task, function) for function in model.basis]
+                against_nature = nature == "worst" and model.variable_count > model.atom_count
+                result = find_weights(model, against_nature, bound, best_reward)
+            basis, batches, self.value = model.basis, model.batches, start.under(result.weights)
+        except OutOfTime:
+            result, names = constant_result(bound, 1), [spelled(task, ())]
+            basis, batches, self.value = [()], [], bound
+        weights, self.mean_value, self._resolution, self.programs, self.stopped_by = result
+        self.weights = dict(zip(names, (weights + 0.0).tolist(), strict=True))
+        self.width = max((batch.order.width for batch in batches), default=0)
+        self._function = ValueFunction(task, basis, weights, batches, discount, nature)
         self.critic = Batched(self._values, _CRITIC_BATCH)
-        if opening is None:
-            self.value = self.value_of(task.initial_state)
-        else:
-            certain = task.grounding.atoms.initial.astype(int)
-            (gain,) = opening.sums_in(certain.tolist(), self._weights, self._sign)
-            # A start in the goal is worth 0, and V may be as low there as the goal reward.
-            allowance = max(0.0, -task.goal_reward / settings.discount)
-            self.value = float(self._values_of_bits(certain[None])[0] + gain + allowance)
         self.seconds = time.monotonic() - started
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        """A pickle of version 0.1.0 has the model and the weights in place of the function."""
+        vars(self).update(fields)
+        if "_model" in fields:
+            model, weights, settings = fields["_model"], fields["_weights"], self.settings
+            self._resolution = _OLD_RESOLUTION * abs(weights).max()
+            self._function = ValueFunction(
+                self.task, model.basis, weights, model.batches, settings.discount, settings.nature
+            )
+            for name in "_model", "_weights", "_sign", "_literals":
+                delattr(self, name)
 
     def __repr__(self) -> str:
         return f"FactoredSolution(value={self.value:.10g}, basis_functions={len(self.weights)})"
 
     def value_of(self, state: State) -> float:
         """It is 0 in a goal, and where no action applies."""
-        return float(self._values([state])[0]) if self.task.applicable(state) else 0.0
+        return float(self._values([state])[0])
 
     def q_values(self, state: State) -> dict[Action, float]:
-        """Each applicable action's reward and discounted next value, after nature's exact reply."""
-        bits = self._bits([state])
-        known = bits[0, : self._model.atom_count].tolist()
-        sums = [batch.sums_in(known, self._weights, self._sign) for batch in self._model.batches]
-        q = (np.concatenate(sums) + self._values_of_bits(bits)).tolist()
-        return {action: q[action.index] for action in self.task.applicable(state)}
+        """Each applicable action's reward and discounted next value, after nature's reply."""
+        return self._function.of_actions(state)
 
     def action(self, state: State) -> Action | None:
         """The first with the highest Q value."""
-        q = self.q_values(state)
-        least = max(q.values(), default=0.0) - _TIE * abs(self._weights).max()
-        return next((action for action, value in q.items() if value >= least), None)
+        return self._function.best_action(state, self._resolution)
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -125,17 +126,9 @@ class FactoredSolution:
         report = {"format_version": 1, **self.summary(), "weights": self.weights}
         return json.dumps(report, indent=1) + "\n"
 
-    def _bits(self, states: list[State]) -> np.ndarray:
-        words = np.frombuffer(b"".join(map(self.task.bits_of, states)), np.int64)
-        return unpack(words.reshape(-1, self.task.operators.word_count))
-
-    def _values(self, states: list[State]) -> np.ndarray:
-        return self._values_of_bits(self._bits(states))
-
-    def _values_of_bits(self, bits: np.ndarray) -> np.ndarray:
-        holds = np.ones((len(bits), 2 * bits.shape[1] + 1), bool)  # the last pads short ones
-        holds[:, :-1:2], holds[:, 1::2] = bits, bits ^ 1
-        return holds.take(self._literals, 1).all(1) @ self._weights
+    def _values(self, states: list[State]) -> Array:
+        """Stored critics name this method."""
+        return self._function.of_states(states)
 
 
 def solve_factored(task: Task, **overrides: Any) -> FactoredSolution:
