@@ -50,13 +50,17 @@ def _describe(solution: thts.FactoredSolution) -> str:
     task, settings = solution.task, solution.settings
     kind = _OPTIMA[settings.nature] if task.imprecise else ""
     early = f"; the {solution.stopped_by} ran out" if solution.stopped_by else ""
+    if solution.stopped_by == "budget" and not solution.programs:
+        first = "not chosen: no weights were found in the time"
+    else:
+        first = str(solution.action(task.initial_state) or "none")
     return aligned(
         {
             "Problem": task.name,
             "Objective": settings.objective,
             "Value": f"{solution.value:.8g}, an upper bound on the {kind}optimum",
             "Optimal": f"not proved: the method is approximate{early}",
-            "First action": str(solution.action(task.initial_state) or "none"),
+            "First action": first,
             "Basis": f"{len(solution.weights):,} functions, elimination width {solution.width}",
             "Effort": f"{solution.programs:,} linear programs in {solution.seconds:.3g} s",
         }

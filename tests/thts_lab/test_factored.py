@@ -26,6 +26,12 @@ def test_the_summary_calls_the_value_a_bound(command):
     assert "the budget ran out" in out
 
 
+def test_no_action_is_sought_once_the_time_has_run_out_with_no_weights(command, monkeypatch):
+    assert "(reboot c1)" in command("solve sysadmin:4 --method factored --seconds 100").out
+    monkeypatch.delattr(thts.FactoredSolution, "action")
+    assert "not chosen" in command("solve sysadmin:4 --method factored --seconds 0").out
+
+
 def test_plan_takes_the_values_as_its_critic(command, monkeypatch):
     critics, planner = [], thts.Planner.__init__
 
