@@ -212,3 +212,13 @@ def test_what_it_cannot_do_is_refused():
         solve(ring.replace(init=links))
     with pytest.raises(thts.InputError, match='Unknown method "factor"'):
         thts.solve(ring, method="factor")
+
+
+def test_oneof_alone_is_fair_unless_a_nature_is_stated():
+    task = thts.loads(
+        """(define (domain d) (:predicates (a))
+          (:action toss :effect (and (oneof (a) (not (a))) (when (a) (increase (reward) 1)))))
+        (define (problem p) (:domain d) (:init))"""
+    )
+    assert solve(task, discount=0.5).value == pytest.approx(0.5)
+    assert solve(task, discount=0.5, nature="worst").value == pytest.approx(0, abs=1e-9)

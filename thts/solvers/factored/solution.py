@@ -139,6 +139,8 @@ def solve_factored(task: Task, **overrides: Any) -> FactoredSolution:
             f'The factored method is for reward problems, and "{task.name}" is a goal problem. '
             "Solve it exactly, or plan."
         )
+    if task.fair and overrides.get("nature") is None:
+        overrides["nature"] = "nominal"
     try:
         return FactoredSolution(task, factored_settings(overrides))
     except TooLarge as reason:
