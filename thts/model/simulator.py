@@ -19,12 +19,9 @@ from thts.model.operators import Operators
 
 ACTION_BITS = 16
 MOST_ACTIONS = (1 << ACTION_BITS) - 1
+_LARGEST_REWARD = 1e100
 
 Transition = tuple[float, int, float]  # probability, code, reward
-
-
-class RewardsOutgrown(Exception):
-    """The bounds on rewards have been widened, so values found under the old ones are void."""
 
 
 class Simulator:
@@ -46,6 +43,7 @@ class Simulator:
         declared = getattr(model, "reward_bounds", None)
         self.declares_bounds = declared is not None
         self.lowest_reward, self.highest_reward = _checked_bounds(declared)
+        self.on_higher_reward: Callable[[float], None] = lambda _: None
         self.known: dict[int, tuple[Any, Sequence[Any]]] = {}  # each state, with its actions
         self._codes: dict[Hashable, int] = {}
         self._count = 0
@@ -127,7 +125,7 @@ class Simulator:
         try:
             if self.lowest_reward <= reward <= self.highest_reward:
                 return float(reward)
-            is_finite = abs(reward) < 1e100
+            is_finite = abs(reward) < _LARGEST_REWARD
         except (TypeError, ValueError):
             is_finite = False
         if not is_finite:
@@ -137,9 +135,9 @@ class Simulator:
                 f"The reward {reward} is outside reward_bounds={self.model.reward_bounds}."
             )
         # With a margin, so that this is rare, and so that unexplored states stay tempting.
-        self.lowest_reward = min(self.lowest_reward, -2.0 * abs(float(reward)))
-        self.highest_reward = max(self.highest_reward, 2.0 * abs(float(reward)))
-        raise RewardsOutgrown
+        self.highest_reward = 2.0 * float(reward)
+        self.on_higher_reward(self.highest_reward)
+        return float(reward)
 
     def bits_of(self, state: Any) -> bytes:
         return np.int64(self.code_of(state)).tobytes()
@@ -172,10 +170,10 @@ def checked_step(result: Any) -> Sequence[Any]:
 
 def _checked_bounds(declared: Any) -> tuple[float, float]:
     if declared is None:
-        return -2.0, 2.0
+        return -_LARGEST_REWARD, 2.0
     try:
         lowest, highest = map(float, declared)
-        if -1e100 < lowest <= highest < 1e100:
+        if -_LARGEST_REWARD < lowest <= highest < _LARGEST_REWARD:
             return lowest, highest
     except (TypeError, ValueError):
         pass

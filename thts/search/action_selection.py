@@ -18,8 +18,8 @@ import numpy as np
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import below
 from thts.compiled.pointers import prefetch
-from thts.search.bellman import leads_to_solved, q_value
 from thts.search.context import Search
+from thts.search.dp.bellman import leads_to_solved, q_value
 from thts.search.graph import Node
 from thts.search.ingredients import (
     BELLMAN,
@@ -32,7 +32,9 @@ from thts.search.ingredients import (
 )
 from thts.search.rules import ask_selection, offer
 from thts.search.states import NONE
-from thts.search.values import TOLERANCE, Value, score
+from thts.search.values import Value, score
+
+_LEAST_SPREAD = 1e-10  # relative
 
 # By visit count, since logarithms, roots and divisions would slow every step of a trial.
 _TABULATED = 1 << 13
@@ -94,8 +96,9 @@ def _exploration(search: Search) -> float:
     if not search.recipe.scale_exploration:
         return search.recipe.exploration
     # While every Q is alike, but for rounding, any bonus above that spreads the visits.
-    least = TOLERANCE * search.recipe.penalty
-    return search.recipe.exploration * max(search.highest_q - search.lowest_q, least)
+    spread = max(0.0, search.highest_q - search.lowest_q)
+    size = abs(search.highest_q) if search.highest_q >= search.lowest_q else 0.0
+    return search.recipe.exploration * max(spread, _LEAST_SPREAD * (size or 1.0))
 
 
 @inline
@@ -110,6 +113,10 @@ def select_action(search: Search, node: Node) -> int:
         return NONE if _is_closed(search, node.first_edge) else node.first_edge
     puct = recipe.action_selection == PUCT
     influence = recipe.influence * (recipe.action_selection in (SIMPLE_ASNET, RANKED_ASNET))
+    # A prior's choice is recommended until every action has been tried, so it is tried first.
+    is_ranked = recipe.action_selection == RANKED_ASNET
+    if node.has_prior and not recipe.initialise:
+        is_ranked |= graph.edges[node.first_edge].node == search.root
     growth = math.sqrt(max(node.visits, 1)) if puct else _root_of_log(search, node.visits)
     bonus = _exploration(search) * growth
     best, highest, best_is_new, ties = NONE, -math.inf, False, 0
@@ -129,7 +136,7 @@ def select_action(search: Search, node: Node) -> int:
         if puct:
             prior = edge.prior if search.has_prior else 1 / (node.edge_end - node.first_edge)
             merit += bonus * prior / (1 + visits)
-        elif is_new and recipe.action_selection == RANKED_ASNET:
+        elif is_new and is_ranked:
             merit = edge.prior
         elif not is_new and not greedy:
             rarity = _inverse_root(search, visits)

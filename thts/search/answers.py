@@ -17,6 +17,7 @@ from thts.search.guides import Batched, FunctionPrior, number
 from thts.search.settings import Settings
 
 _SEQUENCES = frozenset([tuple, list, range])
+_QUICK_STEP = 1e-4  # seconds; a model this quick would notice a look at the clock at every step
 
 
 def make_question(word_count: int, outcome_count: int) -> Question:
@@ -43,6 +44,7 @@ class Answers:
     ) -> None:
         self.callbacks = Callbacks()
         self.deadline = math.inf
+        self._steps_unchecked, self._worst_played = 0, 0.0
         self._world, self._settings = world, settings
         self._estimator, self._simulation, self._prior = estimator, simulation, prior
         is_model = isinstance(world, Simulator)
@@ -118,25 +120,37 @@ class Answers:
         question.code, question.reward = self._simulator.draw(question.code, question.action)
 
     def _simulate(self) -> None:
-        self.question.reward = self._play(self._simulator.known[self.question.code][0])
+        reward = self._play(self._simulator.known[self.question.code][0])
+        self.question.reward, self.question.unfinished = reward or 0.0, reward is None
 
     def _estimate_by_playing(self) -> None:
-        for lane, state in enumerate(self._batch_states()):
-            self._batch.values[lane] = self._play(state)
+        """A state that there is no time for counts meanwhile as the worst so far."""
+        states, rewards = self._batch_states(), list[float]()
+        for state in states:
+            if (reward := self._play(state)) is None:
+                break
+            rewards.append(reward)
+        self._worst_played = min([self._worst_played, *rewards])
+        self._batch.values[: len(states)] = self._worst_played
+        self._batch.values[: len(rewards)] = rewards
+        self.question.unfinished = len(states) - len(rewards)
 
-    def _play(self, state: Any) -> float:
-        """A whole simulation. A return to the kernel takes longer than a cheap model's step."""
+    def _play(self, state: Any) -> float | None:
+        """A whole simulation, or None at the deadline. The kernel's calls would slow each step."""
         simulator, settings, deadline = self._simulator, self._settings, self.deadline
         actions_in, rng, discount = simulator.model.actions, simulator.rng, settings.discount or 1.0
         step, uniform = getattr(simulator.model, "play", simulator.step), rng.random
         is_random = settings.simulation in ("none", "random") and not self._simulation
-        total, weight = 0.0, 1.0
+        total, weight, count, started = 0.0, 1.0, 0, clock()
+        unchecked = self._steps_unchecked
         for count in range(settings.trial_length):
             actions = actions_in(state)
             if type(actions) not in _SEQUENCES:
                 actions = simulator.actions_in(state)
             if not actions:
                 break
+            if not count & unchecked and clock() > deadline:
+                return None
             position = int(uniform() * len(actions)) if is_random else self._led(state, actions)
             result = step(state, actions[position], rng)
             try:
@@ -146,8 +160,7 @@ class Answers:
                 simulator.checked_reward(checked_step(result)[1])
                 raise
             weight *= discount
-            if count & 15 == 15 and clock() > deadline:
-                break
+        self._steps_unchecked = 15 * (clock() - started < _QUICK_STEP * count)
         if self._estimator and simulator.actions_in(state):
             total += weight * self._estimates([state])[0]
         if not simulator.declares_bounds or total != total:

@@ -1,6 +1,7 @@
 """Puts a search together from a task or a model, its settings and a prior."""
 
 import typing
+from functools import partial
 from random import Random as PythonRandom
 
 import numpy as np
@@ -32,7 +33,7 @@ from thts.search.context import (
     Verdict,
 )
 from thts.search.convergence import PROOF_TO_COME
-from thts.search.discounting import Discounting, make_discounting, random_reward
+from thts.search.discounting import Discounting, admit_reward, make_discounting, random_reward
 from thts.search.dives import make_divers
 from thts.search.graph import Graph
 from thts.search.greed import FIRST_PATIENCE
@@ -45,7 +46,6 @@ from thts.search.values import UNBOUNDED
 
 _BYTES_OF_A_PYTHON_STATE = 500  # a guess, for a small tuple and its entries in the tables
 _FREE_ACTION_SHARE = 0.25  # of the dearest
-_NEARLY_FREE = 1e-3
 _WORK_PER_BATCH = 20
 
 
@@ -84,11 +84,7 @@ def assemble(
         batch_size=batch_size,
         group_end=batch_size,
         trials=_trials(width, operators.word_count),
-        sweep=Sweep(
-            heap=zeros(len(graph.nodes), np.int32),
-            heap_key=zeros(len(graph.nodes), np.float64),
-            lap_nodes=zeros(len(graph.nodes), np.int32),
-        ),
+        sweep=Sweep(),
         work_per_batch=_WORK_PER_BATCH,
         work_per_prior=prior.work if prior else 0,
         roots_of_logs=ROOTS_OF_LOGS,
@@ -106,9 +102,6 @@ def admit_nature(search: Search, settings: Settings) -> None:
     search.has_nature = True
     search.nature, search.draft = make_room_for_nature(operators, is_hostile), make_draft(operators)
     recipe.is_contested = is_hostile and not settings.discount and settings.backup == "bellman"
-    if recipe.is_contested:
-        least, most = step_cost_bounds(operators)
-        recipe.is_wary = least <= _NEARLY_FREE * most
 
 
 def fit_to_model(search: Search, simulator: Simulator, settings: Settings) -> None:
@@ -119,6 +112,9 @@ def fit_to_model(search: Search, simulator: Simulator, settings: Settings) -> No
     search.graph.bytes_per_state += _BYTES_OF_A_PYTHON_STATE
     least, most = -simulator.highest_reward, -simulator.lowest_reward
     _discount(search, make_discounting(least, most, 0.0, search.graph.discount))
+    simulator.on_higher_reward = partial(admit_reward, search.discounting, search.graph.discount)
+    if not simulator.declares_bounds:
+        search.recipe.penalty = search.recipe.final_penalty = UNBOUNDED
 
 
 def fit_to_task(search: Search, task: Task, settings: Settings) -> None:

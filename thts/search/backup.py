@@ -15,8 +15,8 @@ like the nominal mean of those that are.
 """
 
 from thts.compiled.kernels import inline, kernel
-from thts.search.bellman import update_node
 from thts.search.context import Search, Trial
+from thts.search.dp.bellman import update_node
 from thts.search.graph import Edge, Graph, Node
 from thts.search.ingredients import (
     BELLMAN,
@@ -27,7 +27,7 @@ from thts.search.ingredients import (
 from thts.search.nature import offer_value
 from thts.search.rules import ask_backup, offer
 from thts.search.states import NONE
-from thts.search.values import GIVE_UP, Value, after_step, capped, mean, plus, score
+from thts.search.values import NOTHING, Value, after_step, capped, mean, plus, score
 from thts.search.weighing import offer_following, weighed_mean
 
 
@@ -45,7 +45,7 @@ def _let_nature_weigh(search: Search, edge: Edge) -> None:
 @inline
 def _back_up_edge(search: Search, edge: Edge) -> None:
     graph = search.graph
-    total, seen, solved = GIVE_UP, 0.0, True
+    total, seen, solved = NOTHING, 0.0, True
     for index in range(edge.first_outcome, edge.outcome_end):
         outcome = graph.outcomes[index]
         if outcome.visits:
@@ -79,7 +79,7 @@ def _users_value(search: Search, node: Node) -> float:
 def _back_up_node(search: Search, index: int) -> None:
     graph, recipe = search.graph, search.recipe
     node = graph.nodes[index]
-    total, visits, best, lowest, solved = GIVE_UP, 0, NONE, 0.0, True
+    total, visits, best, lowest, solved = NOTHING, 0, NONE, 0.0, True
     for position in range(node.first_edge, node.edge_end):
         edge = graph.edges[position]
         solved &= edge.solved
@@ -91,7 +91,7 @@ def _back_up_node(search: Search, index: int) -> None:
             visits += edge.visits
     value = mean(total, visits) if visits else graph.edges[best].q
     if recipe.backup == CUSTOM_BACKUP:
-        value = Value(1.0, _users_value(search, node), value.steps)
+        value = Value(1.0, 0.0, _users_value(search, node), value.steps)
     graph.optimistic[index].value = capped(value, recipe.penalty)
     node.greedy, node.solved = best, solved
 

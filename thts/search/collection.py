@@ -8,11 +8,12 @@ from thts.compiled.entries import Entry
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import now
 from thts.search.context import Search
+from thts.search.dp.sweep import begin_sweep
 from thts.search.graph import Graph, keep_shape, link_outcome, shape_at, used_bytes
 from thts.search.ingredients import BELLMAN
 from thts.search.loop import abandon_trials
 from thts.search.states import NONE, intern, words_of
-from thts.search.sweep import begin_sweep
+from thts.search.values import GIVE_UP
 
 # While copying, an old node's `trial` is minus its copy, and a copy's `trial` is its original.
 
@@ -45,8 +46,9 @@ def _copy_node(search: Search, new: Graph, index: int) -> int:
         key.stand_in = copy.state
         if search.recipe.merge:
             key.node = new.node_count
-        if search.recipe.backup == BELLMAN and copy.solved:
-            new.pessimistic[new.node_count].value = old.pessimistic[index].value
+        if search.recipe.backup == BELLMAN:
+            held = old.pessimistic[index].value
+            new.pessimistic[new.node_count].value = held if copy.solved else GIVE_UP
         new.node_count += 1
     return -source.trial
 
@@ -86,6 +88,7 @@ def _copy_edges(search: Search, new: Graph, index: int) -> int:
         _copy_outcomes(search, new, position)
         new.edge_count += 1
     node.first_edge, node.edge_end = original.first_edge + shift, new.edge_count
+    new.expanded_count += 1
     node.has_prior, node.is_sampled = original.has_prior, original.is_sampled
     search.has_sampled |= node.is_sampled
     node.greedy = original.greedy + shift if original.greedy != NONE else NONE
@@ -122,7 +125,6 @@ def collect(search: Search, new: Graph, byte_budget: int, deadline: float, resam
     for index in range(new.node_count):
         new.nodes[index].trial = 0
     search.root = root
-    sweep = search.sweep
-    sweep.order = sweep.heap_size = sweep.passes = sweep.pass_position = sweep.lap_length = 0
+    search.sweep.order = 0
     if search.recipe.backup == BELLMAN:
         begin_sweep(search, True)  # it finds the policy again, in what was kept

@@ -10,6 +10,7 @@ from thts.heuristics.relaxation import Batch
 from thts.model.operators import Operators
 from thts.model.successors import Step
 from thts.search.discounting import Discounting
+from thts.search.dp.component import Component
 from thts.search.graph import Graph
 from thts.search.nature import Nature
 from thts.search.shapes import Draft
@@ -19,6 +20,8 @@ from thts.search.values import Value
 DONE, PAUSED, NEEDS_PRIOR, OUT_OF_MEMORY, NEEDS_SAMPLES, NEEDS_CLEAN_SLATE, ANSWERED = range(7)
 
 PATH_LIMIT = 1 << 15  # a trial this deep ends where it is
+NO_LIMIT = 1 << 62  # on work
+WORK_PER_TRIAL = 20_000  # what a budget allows, for each of its trials, to sweeps and to traversals
 
 
 @record
@@ -54,7 +57,6 @@ class Recipe(Record):
     tips_are_bounds: bool  # their final estimates are never too gloomy
     skips_solved: bool  # in outcome selection
     is_contested: bool  # a hostile nature, in a goal problem; see `bellman`
-    is_wary: bool  # and steps can be free
 
 
 @record
@@ -68,6 +70,9 @@ class Trial(Record):
     first_change: int  # the depth of the first node whose value it changed on the way down
     turns: int  # times it has gone down again from the middle of its path
     revisits: int  # of nodes on its own path
+    has_expanded: bool
+    is_trapped: bool  # it has closed a cycle; see `free_cycles`
+    cursor: int  # of a traversal: the next outcome of its node to look at
     leader: int  # of a dive; this and the next three are explained in `dives`
     survival: float
     delivered: float
@@ -98,27 +103,19 @@ class Sweep(Record):
     order: int
     depth: int  # of the path being searched
     height: int  # of the stack of nodes without a component
-    bottom: int  # where the component being solved starts on that stack
     cursor: int
-    heap: Ints
-    heap_key: Floats
-    heap_size: int
-    lap: int
-    lap_nodes: Ints  # those that have left the heap in this lap, in order
-    lap_length: int
-    passes: int  # still to be made over them; see `settling`
-    pass_position: int
-    pass_moved: bool
-    laps: int  # under a discount: the most that one component gets
-    moved: bool  # in this lap, or an edge in this review
-    is_settling: bool  # just now, on a cycle
-    reviews: bool  # a wary sweep is seeding from settled values
-    expansions: int  # when it began
-    root_before: Value  # the root's optimistic value, which a sweep spoils while it runs
+    has_open_members: bool  # the component is not solved yet
+    is_held_stale: bool  # its pessimistic bound may improve
+    root_before: Value  # the root's optimistic value, which a whole sweep spoils while it runs
     penalty_before: float  # the penalty under which that was a bound
-    started: int  # `work` when it began
-    charged: int  # trials that its laps have used up
-    due: int  # `work` at which the next begins
+
+    work: int  # of this one or, while resting, of the last
+    due: int  # the search's `work` at which the next begins
+    fruitless_work: int  # since the last, by trials that expanded nothing
+    calls_for_traversal: bool  # the next trial is one; see `traversal`
+    allowance: int  # the work that this decision's budget has left for sweeps
+    lead: int  # the work that it may do before trials have a turn
+    takes_turns: bool  # the graph has changed since it began
 
 
 @record
@@ -141,6 +138,7 @@ class Question(Record):
     reward: float
     count: int  # of outcomes
     is_sampled: bool
+    unfinished: int  # the last so many simulations met the deadline, and say nothing
     codes: Words
     probabilities: Floats
     has_intervals: bool
@@ -233,6 +231,7 @@ class Search(Record):
     group_end: int
     trials_left: int  # to start
     sweep: Sweep
+    component: Component
 
     # Work is counted, never timed, so that runs repeat. One unit is about one outcome's backup.
     work: int

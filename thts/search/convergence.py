@@ -10,11 +10,11 @@ import math
 
 from thts.compiled.kernels import inline, kernel
 from thts.search.context import Search
+from thts.search.dp.sweep import RESTING, begin_sweep
 from thts.search.ingredients import BELLMAN
 from thts.search.outcomes import MOST_SAMPLES
 from thts.search.states import NONE
-from thts.search.sweep import RESTING, begin_sweep
-from thts.search.values import CERTAIN, UNBOUNDED, Value
+from thts.search.values import UNBOUNDED, Value, is_certain
 
 NO_PROOF, PROOF_TO_COME, PROVING = range(3)
 
@@ -28,18 +28,19 @@ _WORK_OF_A_PROOF = 5_000_000
 
 @inline
 def _is_certain(search: Search) -> bool:
-    return search.graph.pessimistic[search.root].value.goal_probability >= CERTAIN
+    return is_certain(search.graph.pessimistic[search.root].value)
 
 
 @inline
 def has_final_values(search: Search) -> bool:
     recipe = search.recipe
     if search.discounting.is_on:
-        return search.discounting.optimism == 1 or recipe.backup != BELLMAN
+        is_bound = search.discounting.optimism == 1 and not search.discounting.has_widened
+        return is_bound or recipe.backup != BELLMAN
     is_plain = recipe.doubt == 0 and recipe.greed == 1
     # At a modest penalty, a hostile nature may pass over a small risk for a larger cost.
-    is_certain = _is_certain(search) and not recipe.is_contested
-    return is_plain and (is_certain or recipe.penalty >= recipe.final_penalty)
+    is_won = _is_certain(search) and not recipe.is_contested
+    return is_plain and (is_won or recipe.penalty >= recipe.final_penalty)
 
 
 @inline
@@ -97,7 +98,7 @@ def go_further(search: Search) -> None:
     elif search.discounting.is_on:
         begin_sweep(search, True)
         raised = max(_FIRST_OPTIMISM, _OPTIMISM_GROWTH * search.discounting.optimism)
-        search.discounting.optimism = min(1.0, raised)
+        search.discounting.optimism, search.discounting.has_widened = min(1.0, raised), False
     elif recipe.doubt and penalty_suffices:
         begin_sweep(search, True)
         last = recipe.doubt < _LAST_DOUBT or _is_certain(search)

@@ -33,7 +33,7 @@ class Decision:
     seconds: float
     _namer: Callable[[int], Any] = field(repr=False)
     _penalty: float = field(repr=False)
-    _idle_cost: float | None = field(repr=False)  # under a discount
+    _is_discounted: bool = field(repr=False)
     _is_held: bool = field(repr=False)  # the pessimistic goal probabilities are guarantees
     _options: bytes = field(repr=False)
 
@@ -44,11 +44,11 @@ class Decision:
         return [
             ActionValue(
                 self._namer(row.action),
-                score(row.optimistic, self._penalty)
-                if self._idle_cost is None
-                else self._idle_cost - row.optimistic.cost,
+                0.0 - row.optimistic.cost
+                if self._is_discounted
+                else score(row.optimistic, self._penalty),
                 row.optimistic.steps,
-                row.optimistic.goal_probability if self._idle_cost is None else 0.0,
+                0.0 if self._is_discounted else row.optimistic.goal_probability,
                 row.guarantee * self._is_held,
                 row.visits,
                 row.prior,

@@ -18,8 +18,8 @@ from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import below, uniform
 from thts.compiled.records import Rows
 from thts.search.action_selection import favourite, select_action
-from thts.search.bellman import leads_to_solved, q_value
 from thts.search.context import PATH_LIMIT, Diver, Search, Trial
+from thts.search.dp.bellman import leads_to_solved, q_value
 from thts.search.graph import Graph, Node
 from thts.search.ingredients import EARNED, HEURISTIC_DIVE, NO_DIVE, PRIOR_DIVE, RANDOM_DIVE
 from thts.search.states import NONE
@@ -87,13 +87,13 @@ def begin_dive(search: Search, trial: Trial) -> None:
 
 
 @inline
-def _surviving(graph: Graph, index: int) -> float:
-    """The chance that an edge leads to no state that is known to be lost."""
+def _risk_of(graph: Graph, index: int) -> float:
+    """The chance that an edge leads to a state that is known to be lost."""
     edge, total = graph.edges[index], 0.0
     for position in range(edge.first_outcome, edge.outcome_end):
         outcome = graph.outcomes[position]
-        total += outcome.probability * (graph.optimistic[outcome.node].value.goal_probability > 0)
-    return total
+        total += outcome.probability * (graph.optimistic[outcome.node].value.goal_probability == 0)
+    return min(total, 1.0)
 
 
 @inline
@@ -115,9 +115,10 @@ def _nearest_the_goal(search: Search, node: Node) -> int:
             elif following.goal_probability:
                 nearest = min(nearest, outcome.cost + following.cost / following.goal_probability)
         q = q_value(search, graph.optimistic, index)
-        value = Value(q.goal_probability, nearest, q.cost)
+        value = Value(q.goal_probability, q.failure_probability, nearest, q.cost)
         if unaided:
-            value = Value(_surviving(graph, index), nearest, 0.0)
+            risk = _risk_of(graph, index)
+            value = Value(1 - risk, risk, nearest, 0.0)
         if value.goal_probability and is_better(value, best_value, penalty):
             best, best_value = index, value
     return best
@@ -173,7 +174,7 @@ def select_for_dive(search: Search, trial: Trial, revisit: bool) -> int:
     if trial.leader != HEURISTIC_DIVE and (finished or prospect < _HOPELESS):
         return NONE
     chosen = select_action(search, node) if finished else wanted
-    trial.survival *= _surviving(graph, chosen)
+    trial.survival *= 1 - _risk_of(graph, chosen)
     return chosen
 
 

@@ -13,7 +13,7 @@ from thts.search.graph import Node
 from thts.search.ingredients import BELLMAN, FORGET_WHERE_IT_PAYS, NEVER_FORGET
 from thts.search.outcomes import is_goal, list_actions
 from thts.search.states import NONE, intern, words_of
-from thts.search.values import GIVE_UP, Value, capped, plus
+from thts.search.values import GIVE_UP, NOTHING, Value, capped, plus
 
 _PROBATION = 2000  # evaluations, on top of some for each atom, before forgetting must have paid
 _PAYING_SHARE = 0.2  # of evaluated states that turn out to be known already
@@ -29,7 +29,9 @@ def flush_estimates(search: Search) -> None:
     for lane in range(batch.count):
         if search.discounting.is_on:
             batch.values[lane] = min(batch.values[lane], NO_GOAL_IN_SIGHT)
-        states.rows[search.batch_states[lane]].heuristic = batch.values[lane]
+        row = states.rows[search.batch_states[lane]]
+        row.heuristic = batch.values[lane]
+        row.is_estimated = lane < batch.count - search.question.unfinished
     if recipe.forgetting != NEVER_FORGET:
         call(search.forgetter, batch)
         for lane in range(batch.count):
@@ -83,9 +85,8 @@ def estimate_of(search: Search, state: int) -> Value:
     if heuristic == math.inf:
         return GIVE_UP
     heuristic *= search.recipe.greed
-    return capped(
-        Value(1.0, heuristic, heuristic * search.recipe.steps_per_cost), search.recipe.penalty
-    )
+    steps = heuristic * search.recipe.steps_per_cost
+    return capped(Value(1.0, 0.0, heuristic, steps), search.recipe.penalty)
 
 
 @kernel
@@ -127,7 +128,8 @@ def reset_tip(search: Search, index: int) -> None:
     if search.recipe.doubt == 0 or row.is_goal:
         node.risk = 0.0
     else:
-        value = plus(GIVE_UP, math.exp(-search.recipe.doubt * node.risk), value)
+        risk = search.recipe.doubt * node.risk
+        value = plus(plus(NOTHING, -math.expm1(-risk), GIVE_UP), math.exp(-risk), value)
     graph.optimistic[index].value = value
     node.solved = row.is_goal or row.heuristic == math.inf
     if node.solved and search.recipe.backup == BELLMAN:

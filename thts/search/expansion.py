@@ -8,8 +8,8 @@ import math
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.records import Words
 from thts.model.successors import does_nothing
-from thts.search.bellman import outdate_parents
-from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, Search
+from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, PAUSED, Search
+from thts.search.dp.bellman import outdate_parents
 from thts.search.evaluation import (
     ensure_prior,
     estimate_of,
@@ -20,7 +20,7 @@ from thts.search.evaluation import (
 )
 from thts.search.graph import Edge, Graph, is_full, keep_shape, link_outcome
 from thts.search.guidance import is_guided, share_risk
-from thts.search.ingredients import BELLMAN
+from thts.search.ingredients import BELLMAN, NEVER_FORGET
 from thts.search.outcomes import (
     add_to_shape,
     begin_outcomes,
@@ -31,7 +31,7 @@ from thts.search.outcomes import (
 )
 from thts.search.shapes import begin_shape, finished
 from thts.search.states import NONE, intern, words_of
-from thts.search.values import GIVE_UP, after_step, plus
+from thts.search.values import GIVE_UP, NOTHING, after_step, plus
 from thts.search.weighing import offer_following, weighed_mean
 
 _WORK_PER_OUTCOME, _WORK_PER_IDLE_ACTION = 20, 3
@@ -49,6 +49,8 @@ def node_for(search: Search, state: int) -> int:
     index = graph.node_count
     graph.node_count += 1
     graph.nodes[index].state = state
+    if search.recipe.backup == BELLMAN:
+        graph.pessimistic[index].value = GIVE_UP
     reset_tip(search, index)
     if search.recipe.merge:
         key.node = index
@@ -60,12 +62,16 @@ def _add_outcome(
     graph: Graph, edge: int, state: int, probability: float, cost: float, merge: bool
 ) -> None:
     """With `merge`, outcomes that reach one state become one, at their mean cost."""
-    for index in range(graph.edges[edge].first_outcome, graph.outcome_count if merge else 0):
-        same = graph.outcomes[index]
+    row = graph.states.rows[state]
+    if merge and graph.edges[edge].first_outcome <= row.last_outcome < graph.outcome_count:
+        same = graph.outcomes[row.last_outcome]
         if same.state == state:
-            same.probability += probability
-            same.cost += (cost - same.cost) * probability / same.probability
+            total = same.probability + probability
+            if cost != same.cost:
+                same.cost = (same.probability * same.cost + probability * cost) / total
+            same.probability = total
             return
+    row.last_outcome = graph.outcome_count
     outcome = graph.outcomes[graph.outcome_count]
     outcome.state, outcome.edge = state, edge
     outcome.probability, outcome.cost = probability, cost
@@ -74,7 +80,21 @@ def _add_outcome(
 
 
 @inline
-def _add_edge(search: Search, node: int, action: int) -> int:
+def _promise_room(search: Search, state: int, first_outcome: int) -> None:
+    """For what initialising will make of a successor, since that cannot stop half-way."""
+    graph, recipe, row = search.graph, search.recipe, search.graph.states.rows[state]
+    is_repeat = first_outcome <= row.last_outcome < graph.outcome_count
+    is_repeat = is_repeat and graph.outcomes[row.last_outcome].state == state
+    if recipe.forgetting != NEVER_FORGET and not (row.is_estimated or is_repeat):
+        graph.promised_bytes += graph.bytes_per_state
+    has_node = recipe.merge and (is_repeat or graph.states.rows[row.key].node != NONE)
+    if recipe.backup == BELLMAN and not has_node:
+        graph.promised_bytes += graph.bytes_per_node
+
+
+@inline
+def _add_edge(search: Search, node: int, action: int, first_outcome: int) -> int:
+    """`first_outcome` is that of the whole expansion."""
     graph, step = search.graph, search.step
     words = words_of(graph.states, graph.nodes[node].state)
     edge = graph.edges[graph.edge_count]
@@ -90,8 +110,9 @@ def _add_edge(search: Search, node: int, action: int) -> int:
         if is_full(graph):
             return OUT_OF_MEMORY
         more = next_outcome(search, action, words)
-        state, cost = intern(graph.states, step.successor), step.cost + search.discounting.shift
-        _add_outcome(graph, graph.edge_count, state, step.probability, cost, not is_shaped)
+        state = intern(graph.states, step.successor)
+        _promise_room(search, state, first_outcome)
+        _add_outcome(graph, graph.edge_count, state, step.probability, step.cost, not is_shaped)
         if is_shaped:
             add_to_shape(search)
         search.work += _WORK_PER_OUTCOME
@@ -119,13 +140,12 @@ def _waits_at_no_less(search: Search, action: int, state: Words, cost: float) ->
     """A quick test, for domains with thousands of actions whose effects are all conditional."""
     if search.is_model or not does_nothing(search.operators, action, state):
         return False
-    own = search.operators.cost[action] + search.discounting.shift
-    return own * search.discounting.is_on >= cost
+    return search.operators.cost[action] * search.discounting.is_on >= cost
 
 
 @inline
 def _initialise(search: Search, edge: Edge) -> None:
-    edge.q = GIVE_UP
+    edge.q = NOTHING
     for index in range(edge.first_outcome, edge.outcome_end):
         outcome = search.graph.outcomes[index]
         estimate = after_step(
@@ -138,6 +158,16 @@ def _initialise(search: Search, edge: Edge) -> None:
             offer_following(search, edge, index, estimate_of(search, outcome.state))
     if edge.shape != NONE:
         edge.q = weighed_mean(search, edge)
+
+
+@inline
+def _estimate_successors(search: Search, index: int, first_outcome: int) -> int:
+    """Only the root is expanded with estimates that the deadline cut off."""
+    graph, search.question.unfinished = search.graph, 0
+    for outcome in range(first_outcome, graph.outcome_count):
+        queue_estimate(search, graph.outcomes[outcome].state)
+    flush_estimates(search)
+    return PAUSED if search.question.unfinished and index != search.root else DONE
 
 
 @kernel
@@ -153,24 +183,30 @@ def expand(search: Search, index: int) -> int:
             return NEEDS_PRIOR
     first_edge, first_outcome = graph.edge_count, graph.outcome_count
     words = words_of(graph.states, node.state)
-    idle_cost = math.inf
+    idle_cost, status = math.inf, DONE
     shuffle_samples(search)
     for position in range(list_actions(search, words, search.actions)):
         action = search.actions[position]
         if idle_cost < math.inf and _waits_at_no_less(search, action, words, idle_cost):
             search.work += _WORK_PER_IDLE_ACTION
             continue
-        status = _add_edge(search, index, action)
+        status = _add_edge(search, index, action, first_outcome)
         if status != DONE:
-            graph.edge_count, graph.outcome_count = first_edge, first_outcome
-            return status
+            break
         edge = graph.edges[graph.edge_count - 1]
         if recipe.merge and _changes_nothing(graph, edge, node.state):
             cost = graph.outcomes[edge.first_outcome].cost * search.discounting.is_on
             if cost >= idle_cost:  # one way to wait is enough, unless waiting can pay
                 graph.edge_count, graph.outcome_count = graph.edge_count - 1, edge.first_outcome
             idle_cost = min(idle_cost, cost)
+    graph.promised_bytes = 0
+    if status == DONE and recipe.initialise:
+        status = _estimate_successors(search, index, first_outcome)
+    if status != DONE:
+        graph.edge_count, graph.outcome_count = first_edge, first_outcome
+        return status
     node.first_edge, node.edge_end = first_edge, graph.edge_count
+    graph.expanded_count += 1
     search.counts.expansions += 1
     search.counts.expanded_states += not row.was_expanded
     row.was_expanded = True
@@ -180,9 +216,6 @@ def expand(search: Search, index: int) -> int:
         reset_tip(search, index)
         outdate_parents(graph, index)
     elif recipe.initialise:
-        for outcome in range(first_outcome, graph.outcome_count):
-            queue_estimate(search, graph.outcomes[outcome].state)
-        flush_estimates(search)
         for position in range(first_edge, graph.edge_count):
             _initialise(search, graph.edges[position])
         if is_guided(search):

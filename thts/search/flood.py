@@ -2,9 +2,9 @@
 
 from thts.compiled.kernels import kernel
 from thts.search.context import DONE, PAUSED, Search, should_pause
+from thts.search.dp.sweep import begin_sweep
 from thts.search.expansion import expand
 from thts.search.states import NONE
-from thts.search.sweep import begin_sweep
 
 
 @kernel

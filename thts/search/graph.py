@@ -4,12 +4,14 @@ Every pool is reserved at full size and filled from the front, so nothing ever m
 reclaimed by copying what is still needed to a fresh graph; see `collection`.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.memory import Arena
 from thts.compiled.pointers import window
-from thts.compiled.records import Float32, Int16, Int32, Ints, Record, Rows, UInt8, record
+from thts.compiled.records import Float32, Int16, Int32, Ints, Record, Rows, record
 from thts.model.worlds import World
 from thts.search.shapes import MOST_BRANCHES, Branch, copy_shape, is_same_shape
 from thts.search.states import NONE, PREFERENCE_BYTES, States, make_states, state_bytes
@@ -22,13 +24,12 @@ class Node(Record):
     state: Int32
     first_edge: Int32  # NONE until expanded
     edge_end: Int32
-    greedy: Int32  # the best edge at the last backup; it outlives a sweep's reset
+    greedy: Int32  # the best edge at the last backup
     first_parent: Int32  # the outcomes that lead here, linked by `next_parent`
     trial: Int32  # the last trial that passed, to notice cycles
     order: Int32  # for sweeps: when it was found
-    low: Int32  # for sweeps: the earliest order it reaches, then its place in the heap
+    low: Int32  # for sweeps: the earliest order it reaches, then its place in the component
     component: Int32  # for sweeps
-    lap: Int32  # for sweeps: the first lap in which it may leave the heap
     risk: Float32  # as a tip; see `guidance`
     solved: bool
     was_solved: bool  # and not given up, if only at a lower penalty or under doubt
@@ -57,7 +58,6 @@ class Edge(Record):
     shape: Int32  # of an imprecise edge: where it starts among the branches; else NONE
     prior: Float32
     in_flight: Int16  # trials below it that are not backed up yet
-    wavers: UInt8  # in this sweep, nature's changes of mind that left the goal probability level
     solved: bool
 
 
@@ -94,39 +94,54 @@ class Graph(Record):
 
     bytes_per_state: int
     bytes_per_node: int
+    bytes_per_outcome: int
+    bytes_per_expansion: int  # for a sweep to solve it in
+    expanded_count: int
+    promised_bytes: int  # to the keys and nodes that the expansion under way may make
     byte_limit: int
 
 
+class Extras(NamedTuple):
+    """The bytes that something else sets aside for each part of a graph."""
+
+    node: int = 0
+    expansion: int = 0
+    outcome: int = 0
+
+
 _EDGE_BYTES = Edge.numba_type.size
-_OUTCOME_BYTES = Outcome.numba_type.size
 _BRANCH_BYTES = Branch.numba_type.size
 _RECENT_SHAPES = 1021
+_SPARE_ROWS = 16
 
 
 def make_graph(
-    arena: Arena, world: World, byte_limit: int, bounds_per_node: int, discount: float
+    arena: Arena, world: World, byte_limit: int, discount: float, extras: Extras
 ) -> Graph:
-    # Expansions stop at the limit, but the nodes of the last one's outcomes come on top.
-    outcomes = byte_limit // _OUTCOME_BYTES + 16
+    node_bytes = Node.numba_type.size + Bound.numba_type.size + 4 + extras.node
+    outcome_bytes = Outcome.numba_type.size + extras.outcome
+    nodes = byte_limit // node_bytes + _SPARE_ROWS
     operators, branches = world.operators, byte_limit // _BRANCH_BYTES + MOST_BRANCHES
     return Graph(
         discount=discount,
-        states=make_states(arena, operators.word_count, 2 * byte_limit, operators.action_count),
+        states=make_states(arena, operators.word_count, byte_limit, operators.action_count),
         node_count=1,
-        nodes=Rows(Node, outcomes, arena),
-        optimistic=Rows(Bound, outcomes, arena),
-        pessimistic=Rows(Bound, outcomes, arena),
+        nodes=Rows(Node, nodes, arena),
+        optimistic=Rows(Bound, nodes, arena),
+        pessimistic=Rows(Bound, nodes, arena),
         edge_count=1,
-        edges=Rows(Edge, byte_limit // _EDGE_BYTES + 16, arena),
+        edges=Rows(Edge, byte_limit // _EDGE_BYTES + _SPARE_ROWS, arena),
         outcome_count=1,
-        outcomes=Rows(Outcome, outcomes, arena),
+        outcomes=Rows(Outcome, byte_limit // outcome_bytes + _SPARE_ROWS, arena),
         branch_count=1,
         branches=Rows(Branch, branches * world.imprecise, arena),
         recent_shapes=arena.zeros(_RECENT_SHAPES * world.imprecise, np.int32),
-        stack=arena.zeros(outcomes, np.int32),
-        path=arena.zeros(2 * outcomes, np.int32),
+        stack=arena.zeros(nodes, np.int32),
+        path=arena.zeros(2 * nodes, np.int32),
         bytes_per_state=state_bytes(operators.word_count),
-        bytes_per_node=Node.numba_type.size + bounds_per_node * Bound.numba_type.size + 4,
+        bytes_per_node=node_bytes,
+        bytes_per_outcome=outcome_bytes,
+        bytes_per_expansion=extras.expansion,
         byte_limit=byte_limit,
     )
 
@@ -137,15 +152,22 @@ def used_bytes(graph: Graph) -> int:
         graph.states.count * graph.bytes_per_state
         + graph.states.preference_count * PREFERENCE_BYTES
         + graph.node_count * graph.bytes_per_node
+        + graph.expanded_count * graph.bytes_per_expansion
         + graph.edge_count * _EDGE_BYTES
-        + graph.outcome_count * _OUTCOME_BYTES
+        + graph.outcome_count * graph.bytes_per_outcome
         + graph.branch_count * _BRANCH_BYTES
     )
 
 
 @inline
 def is_full(graph: Graph) -> bool:
-    return used_bytes(graph) >= graph.byte_limit
+    return used_bytes(graph) + graph.promised_bytes >= graph.byte_limit
+
+
+@inline
+def outcomes_of(graph: Graph, node: Node) -> int:
+    """How many an expanded node has, where they are listed at once."""
+    return graph.edges[node.edge_end - 1].outcome_end - graph.edges[node.first_edge].first_outcome
 
 
 @inline

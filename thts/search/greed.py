@@ -9,9 +9,9 @@ from thts.compiled.kernels import inline
 from thts.search.context import Search
 from thts.search.convergence import PROVING, estimate_afresh
 from thts.search.dives import HEURISTIC_LENGTH
+from thts.search.dp.sweep import begin_sweep
 from thts.search.guidance import is_guided
 from thts.search.ingredients import HEURISTIC_DIVE
-from thts.search.sweep import begin_sweep
 from thts.search.values import UNBOUNDED
 
 FIRST_PATIENCE = 2_000_000  # work in trials

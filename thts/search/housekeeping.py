@@ -9,11 +9,13 @@ from thts.model.worlds import World
 from thts.search.collection import collect
 from thts.search.context import Search
 from thts.search.convergence import is_converged
-from thts.search.graph import Graph, is_full, make_graph, used_bytes
+from thts.search.dp.component import EXTRAS, Component, make_component
+from thts.search.graph import Extras, Graph, is_full, make_graph, used_bytes
 from thts.search.settings import Settings
 
 _MEGABYTE = 10**6
 _GRAPH_SHARE = 0.85  # of the cap; the rest is for the copy that is made when the graph is full
+_FILL_SHARE = 1 / 16  # for equations that grow as they are solved
 _KEPT_SHARE = 1 / 16  # the most that is copied
 # A graph is also cut down between decisions, once it is above both of these.
 _CARRIED_SHARE = 1 / 6
@@ -24,24 +26,32 @@ class Housekeeper:
     def __init__(self, world: World, settings: Settings) -> None:
         self._world = world
         self._cap = settings.memory * _MEGABYTE
-        self._bounds_per_node = 2 if settings.backup == "bellman" else 1
+        self._sweeps = settings.backup == "bellman"
         self._discount = settings.discount or 1.0
         self._releasing: Iterator[bool] = iter(())
         self.arena = Arena()
         collect.compile()
 
     def fresh_graph(self) -> Graph:
-        self.arena = Arena()
-        byte_limit = int(self._cap * _GRAPH_SHARE)
+        """It comes with a new `component`."""
         try:
-            return make_graph(
-                self.arena, self._world, byte_limit, self._bounds_per_node, self._discount
-            )
+            self.arena = Arena()
+            return self._reserve()
         except OSError as error:
             raise InputError(
                 f"Cannot reserve address space for memory={self._cap / _MEGABYTE:g} MB "
                 f"({error.strerror}). Lower that setting."
             ) from None
+
+    def _reserve(self) -> Graph:
+        extras = EXTRAS if self._sweeps else Extras()
+        byte_limit = int(self._cap * _GRAPH_SHARE)
+        graph = make_graph(self.arena, self._world, byte_limit, self._discount, extras)
+        self.component = Component()
+        if self._sweeps:
+            fill_bytes = int(self._cap * _FILL_SHARE)
+            self.component = make_component(self.arena, graph, fill_bytes, self._world.imprecise)
+        return graph
 
     def is_crowded(self, search: Search) -> bool:
         """Whether to cut the graph down before a decision."""
@@ -65,7 +75,7 @@ class Housekeeper:
                 resample,
             )
         finally:  # Ctrl-C is raised as the kernel returns, when the old graph is already spoilt
-            search.graph, self._releasing = graph, releasing
+            search.graph, search.component, self._releasing = graph, self.component, releasing
 
     def release_old_graph(self, until: float) -> None:
         while next(self._releasing, False) and clock() < until:

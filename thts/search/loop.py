@@ -22,6 +22,13 @@ from thts.search.convergence import (
     is_converged,
     needs_more_samples,
 )
+from thts.search.dp.sweep import (
+    RESTING,
+    begin_sweep_if_due,
+    can_take_turns,
+    continue_sweep,
+    has_turn,
+)
 from thts.search.evaluation import ensure_edge_priors, stand_in_for
 from thts.search.expansion import expand, node_for
 from thts.search.flood import flood
@@ -30,7 +37,6 @@ from thts.search.greed import grow_greedier
 from thts.search.ingredients import BELLMAN
 from thts.search.recommendation import recommend, recommendation_reads_prior
 from thts.search.states import NONE, intern
-from thts.search.sweep import RESTING, begin_sweep, continue_sweep
 from thts.search.trial import IDLE, abandon, advance, begin_trial
 from thts.search.trust import review_trust, steer_by_prior, was_misled
 from thts.search.verdict import give_verdict
@@ -72,6 +78,9 @@ def _move_root(search: Search) -> None:
     search.root = root if root != NONE else node_for(search, state)
     search.lowest_q, search.highest_q = math.inf, -math.inf
     steer_by_prior(search)
+    # A sweep that has outlasted one decision must not take all of the next.
+    if search.sweep.work and can_take_turns(search):
+        search.sweep.lead = 0
 
 
 @inline
@@ -80,6 +89,7 @@ def _prepare_root(search: Search) -> int:
     root = search.graph.nodes[search.root]
     if search.graph.states.rows[root.state].is_goal:
         return DONE
+    search.sweep.takes_turns |= root.first_edge == NONE
     status = expand(search, search.root) if root.first_edge == NONE else DONE
     if status != DONE or not recommendation_reads_prior(search):
         return status
@@ -101,10 +111,12 @@ def _run_trials(search: Search) -> int:
     """Each trial in flight runs until it waits for the prior; then the next has its turn."""
     sweep = search.sweep
     while not is_converged(search):
-        if sweep.phase != RESTING:
+        if has_turn(search):
             if not continue_sweep(search):
                 return PAUSED
             continue
+        if sweep.phase != RESTING and not can_take_turns(search):
+            return DONE
         if search.graph.nodes[search.root].solved:
             # A model's samples take long to gather, so the search first goes wherever it can.
             if needs_more_samples(search) and (not search.is_model or has_final_values(search)):
@@ -131,19 +143,22 @@ def _run_trials(search: Search) -> int:
                 return NEEDS_CLEAN_SLATE if was_misled(search) else PAUSED
             if grow_greedier(search):
                 continue
-            if search.recipe.backup == BELLMAN and search.work >= sweep.due:
-                begin_sweep(search, False)
-                continue
             if is_full(search.graph):
                 return OUT_OF_MEMORY
             if should_pause(search):
                 return PAUSED
             begin_trial(search, trial)
+        sweep.takes_turns = True
         status = advance(search, trial)
         if status == NEEDS_PRIOR:
             search.turn += 1
         elif status != DONE:
             return status
+        elif trial.phase == IDLE and search.recipe.backup == BELLMAN:
+            sweep.fruitless_work += 0 if trial.has_expanded else trial.work
+            sweep.allowance += trial.work
+            sweep.lead += trial.work
+            begin_sweep_if_due(search)
     return DONE
 
 

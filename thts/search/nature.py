@@ -11,7 +11,7 @@ from thts.compiled.records import Record, Rows, record
 from thts.model.operators import Operators
 from thts.model.successors import OUTCOME_LIMIT
 from thts.search.shapes import MOST_BRANCHES, Branch
-from thts.search.values import GIVE_UP, TOLERANCE, Value, is_better, plus
+from thts.search.values import NOTHING, Value, is_better, plus
 
 _ROUNDING = 1e-13  # probability left over, which must not leak into a branch that can be ruled out
 
@@ -51,15 +51,9 @@ def make_room_for_nature(operators: Operators, is_hostile: bool) -> Nature:
 
 @inline
 def prefers(nature: Nature, value: Value, other: Value) -> bool:
-    """Nature holds no choice from one backup to the next, so the lower goal probability is always
-    the challenger: `is_better` distrusts the savings of such a value.
-    """
-    first, second = (other, value) if nature.is_hostile else (value, other)
-    if first.goal_probability <= second.goal_probability:
-        return is_better(first, second, nature.penalty)
-    if is_better(second, first, nature.penalty):
-        return False
-    return is_better(first, second, nature.penalty) or first.steps < second.steps * (1 - TOLERANCE)
+    if nature.is_hostile:
+        return is_better(other, value, nature.penalty)
+    return is_better(value, other, nature.penalty)
 
 
 @inline
@@ -85,7 +79,7 @@ def _fill(nature: Nature, shape: Rows[Branch], cells: Rows[Cell], row: int) -> N
 
 @inline
 def _mean(shape: Rows[Branch], cells: Rows[Cell], row: int) -> Value:
-    total, child = GIVE_UP, row + 1
+    total, child = NOTHING, row + 1
     while child < row + shape[row].size:
         total = plus(total, cells[child].share, cells[child].value)
         child += shape[child].size
@@ -112,7 +106,7 @@ def _choose(nature: Nature, shape: Rows[Branch], cells: Rows[Cell], row: int) ->
         if held:
             return _take_corner(nature, shape, cells, row, held - 1)
         if credal.has_all_corners and not credal.is_box:
-            chosen, best = 0, GIVE_UP
+            chosen, best = 0, NOTHING
             for corner in range(credal.corner_count):
                 _take_corner(nature, shape, cells, row, corner)
                 value = _mean(shape, cells, row)

@@ -87,7 +87,5 @@ def draw_outcome(search: Search, trial: Trial, index: int) -> int:
         graph.outcomes[position].state, graph.outcomes[position].edge = state, index
     outcome = graph.outcomes[position]
     outcome.probability += 1
-    outcome.cost += (
-        search.discounting.shift - question.reward - outcome.cost
-    ) / outcome.probability
+    outcome.cost -= (question.reward + outcome.cost) / outcome.probability
     return position

@@ -3,11 +3,11 @@
 import math
 import threading
 from dataclasses import replace
-from typing import Any
+from typing import Any, NoReturn
 
 from thts.compiled.machine import clock
 from thts.errors import InputError
-from thts.model.simulator import RewardsOutgrown, Simulator
+from thts.model.simulator import Simulator
 from thts.search.batches import BatchServer
 from thts.search.context import (
     ANSWERED,
@@ -15,7 +15,9 @@ from thts.search.context import (
     NEEDS_CLEAN_SLATE,
     NEEDS_PRIOR,
     NEEDS_SAMPLES,
+    NO_LIMIT,
     OUT_OF_MEMORY,
+    WORK_PER_TRIAL,
     Counts,
 )
 from thts.search.decision import Decision
@@ -70,6 +72,12 @@ class Planner:
         self._start_over()
         run.compile()
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "A Planner cannot be pickled or copied, as its search lies in this process's memory. "
+            "Send the task and the settings, and make a Planner from them there."
+        )
+
     def reset(self) -> None:
         """Forgets all that it has searched."""
         with self._lock:
@@ -80,6 +88,7 @@ class Planner:
     def _start_over(self) -> None:
         self.search = self._equipment.new_search(self._housekeeper.fresh_graph())
         self.search.counts = self._counts
+        self.search.component = self._housekeeper.component
         self._root_state = self.search.root_state.data.cast("B")
         self._fallback: Planner | None = None
         self.status = DONE  # why the kernel last left off its trials
@@ -107,11 +116,7 @@ class Planner:
         with self._lock:
             allowed = LARGEST_COUNT if budget.trials is None else budget.trials
             allowed *= self.settings.recommendation != "prior"
-            while True:
-                try:
-                    return self._decide(state, allowed, started, deadline)
-                except RewardsOutgrown:
-                    self._start_over()
+            return self._decide(state, allowed, started, deadline)
 
     def _decide(self, state: Any, trials: int, started: float, deadline: float) -> Decision:
         search, trials_before = self.search, self._counts.trials
@@ -119,6 +124,7 @@ class Planner:
             self._housekeeper.arena.use_huge_pages(False)
         self._root_state[:] = self._world.bits_of(state)
         search.trials_left, self._equipment.answers.deadline = trials, deadline
+        search.sweep.allowance = min(trials * WORK_PER_TRIAL, NO_LIMIT)
         status = self._run(MOVE_ROOT | PREPARE_ROOT | ANSWER_IF_CONVERGED)
         if status == ANSWERED:
             self.status = DONE
@@ -250,7 +256,7 @@ class Planner:
             seconds=clock() - started,
             _namer=name,
             _penalty=self.settings.dead_end_penalty or 0.0,
-            _idle_cost=search.discounting.idle_cost if self._world.discounted else None,
+            _is_discounted=self._world.discounted,
             _is_held=verdict.is_held,
             _options=search.options.memory[: search.option_count].tobytes(),
         )

@@ -13,14 +13,14 @@ While some action has no Q at all, a search that has a prior takes its choice.
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.records import Rows
 from thts.search.action_selection import current_q, favourite
-from thts.search.bellman import q_value
 from thts.search.context import Search
 from thts.search.convergence import guarantee
-from thts.search.graph import Bound, Node
+from thts.search.dp.bellman import leads_to_solved, q_value
+from thts.search.dp.sweep import RESTING
+from thts.search.graph import Bound, Node, outcomes_of
 from thts.search.ingredients import BELLMAN, MOST_VISITED, PRIOR, SAFEST
 from thts.search.states import NONE
-from thts.search.sweep import RESTING
-from thts.search.values import GIVE_UP, Value, after_step, is_better, plus
+from thts.search.values import GIVE_UP, NOTHING, Value, after_step, is_better, plus
 from thts.search.weighing import offer_bounds, weigh
 
 _NEARLY = 0.99  # of the hoped-for goal probability
@@ -40,17 +40,29 @@ def _has_nothing_to_compare(search: Search, root: Node) -> bool:
     return untried and not search.recipe.initialise
 
 
+@inline
+def _is_searched(search: Search, index: int) -> bool:
+    """In a graph, what an edge leads to may have been searched by another way."""
+    graph, edge = search.graph, search.graph.edges[index]
+    if edge.visits or search.recipe.backup != BELLMAN:
+        return edge.visits > 0
+    for position in range(edge.first_outcome, edge.outcome_end):
+        following = graph.outcomes[position].node
+        if following != edge.node and graph.nodes[following].first_edge != NONE:
+            return True
+    return leads_to_solved(graph, index)
+
+
 @kernel
 def _lowest_q(search: Search, root: Node, by_visits: bool) -> int:
-    edges, best = search.graph.edges, root.first_edge
-    for index in range(root.first_edge + 1, root.edge_end):
-        rank, best_rank = edges[index].visits, edges[best].visits
-        if not by_visits:
-            rank = int(rank > 0 or search.recipe.initialise)
-            best_rank = int(best_rank > 0 or search.recipe.initialise)
-        better = is_better(current_q(search, index), current_q(search, best), search.recipe.penalty)
-        if rank > best_rank or (rank == best_rank and better):
-            best = index
+    """A Q that is only an estimate comes after those that were searched, unless they are lost."""
+    best, best_rank, best_q = NONE, -1, GIVE_UP
+    for index in range(root.first_edge, root.edge_end):
+        q = current_q(search, index)
+        rank = int(_is_searched(search, index) and q.goal_probability > 0)
+        rank = search.graph.edges[index].visits if by_visits else rank
+        if rank > best_rank or (rank == best_rank and is_better(q, best_q, search.recipe.penalty)):
+            best, best_rank, best_q = index, rank, q
     return best
 
 
@@ -58,8 +70,8 @@ def _lowest_q(search: Search, root: Node, by_visits: bool) -> int:
 def _safest(search: Search, root: Node) -> int:
     graph = search.graph
     held = graph.pessimistic[search.root]
-    # In the middle of a sweep the optimistic values are not to be compared.
-    sweeping = search.sweep.phase != RESTING and root.greedy != NONE
+    # In the middle of a whole sweep the optimistic values are not to be compared.
+    sweeping = search.sweep.phase != RESTING and search.sweep.whole and root.greedy != NONE
     promising = root.greedy if sweeping else _lowest_q(search, root, False)
     hoped = current_q(search, promising).goal_probability
     if held.edge != NONE and root.was_solved:
@@ -89,7 +101,7 @@ def _best_q(search: Search, root: Node, bounds: Rows[Bound]) -> Value:
 @kernel
 def _q_of_one_try(search: Search, bounds: Rows[Bound], index: int, at_home: Value) -> Value:
     """A backup repeats an action that leads back to its state. Users expect the best one next."""
-    graph, edge, total = search.graph, search.graph.edges[index], GIVE_UP
+    graph, edge, total = search.graph, search.graph.edges[index], NOTHING
     if edge.shape != NONE:
         offer_bounds(search, edge, bounds, at_home)
         weigh(search, edge)
@@ -110,6 +122,10 @@ def recommend(search: Search) -> None:
     search.recommended = -1
     if search.option_count == 0:
         return
+    is_responding = search.has_nature and search.sweep.phase != RESTING
+    first, count = graph.edges[root.first_edge].first_outcome, outcomes_of(graph, root)
+    for position in range(count if is_responding else 0):
+        search.component.responses[position] = graph.outcomes[first + position].probability
     hoped = held = GIVE_UP
     if search.recipe.backup == BELLMAN:
         hoped, held = (
@@ -133,3 +149,5 @@ def recommend(search: Search) -> None:
         chosen = _lowest_q(search, root, rule == MOST_VISITED)
     search.recommended = graph.edges[chosen].action
     root.was_root = True
+    for position in range(count if is_responding else 0):
+        graph.outcomes[first + position].probability = search.component.responses[position]

@@ -52,9 +52,9 @@ def _compiled(name: str, function: Callable[..., Any]) -> Any:
 def offer(
     search: Search, count: int, position: int, gain: float, visits: int, prior: float
 ) -> None:
-    """`gain` is minus a cost, which the rule sees as a reward where there are rewards."""
+    """`gain` is a reward, or minus a cost."""
     data = search.rule_data
-    data[_HEADER + position] = gain + search.discounting.idle_cost
+    data[_HEADER + position] = gain
     data[_HEADER + count + position] = visits
     data[_HEADER + 2 * count + position] = prior if search.has_prior else 1 / count
 
@@ -81,7 +81,7 @@ def ask_backup(search: Search, count: int) -> float:
     """Gives a cost."""
     value = _ask(search, search.backup_rule, count)
     if math.isfinite(value):
-        return search.discounting.idle_cost - value
+        return -value
     search.has_bad_backup = True
     halt(search)
     return 0.0

@@ -33,7 +33,7 @@ from thts.search.graph import is_full
 from thts.search.ingredients import CUSTOM_SIMULATION, HEURISTIC, MAX_ASNET, NO_SIMULATION, RANDOM
 from thts.search.outcomes import ask_model, begin_outcomes, next_outcome, shuffle_samples
 from thts.search.states import NONE, StateRow, intern, words_of
-from thts.search.values import GIVE_UP, Value, after_step, capped, plus, score
+from thts.search.values import GIVE_UP, NOTHING, Value, after_step, capped, plus, score
 
 _STUCK = -1
 _WORK_PER_STEP = 20
@@ -51,7 +51,7 @@ def _heuristic_action(search: Search, trial: Trial) -> int:
     best, lowest, ties = _STUCK, math.inf, 0
     shuffle_samples(search)
     for index in range(list_applicable(search.operators, trial.state, search.actions)):
-        action, q = search.actions[index], GIVE_UP
+        action, q = search.actions[index], NOTHING
         begin_outcomes(search, action, trial.state)
         more = True
         while more:
@@ -59,11 +59,7 @@ def _heuristic_action(search: Search, trial: Trial) -> int:
             if is_full(search.graph):
                 return action
             estimate = evaluate(search, intern(search.graph.states, step.successor))
-            q = plus(
-                q,
-                step.probability,
-                after_step(estimate, step.cost + search.discounting.shift, search.graph.discount),
-            )
+            q = plus(q, step.probability, after_step(estimate, step.cost, search.graph.discount))
         cost = score(q, search.recipe.penalty)
         if cost <= lowest:
             ties = ties + 1 if cost == lowest else 1
@@ -88,7 +84,9 @@ def _prior_action(search: Search, row: StateRow, greedy: bool) -> int:
 
 @inline
 def _then(spent: Value, rest: Value) -> Value:
-    return plus(spent, 1 - spent.goal_probability, rest)
+    """What is spent so far counts as given up, and the rest takes the place of that."""
+    ended = Value(spent.goal_probability, 0.0, spent.cost, spent.steps)
+    return plus(ended, spent.failure_probability, rest)
 
 
 @inline
@@ -139,8 +137,10 @@ def _finish(search: Search, trial: Trial, value: Value) -> int:
 def simulate(search: Search, trial: Trial) -> int:
     """When DONE, the tip has its value."""
     if search.is_model:
-        reward = ask_model(search, search.simulate, trial.state, 0).reward
-        return _finish(search, trial, tip_value(search.discounting, reward))
+        question = ask_model(search, search.simulate, trial.state, 0)
+        if question.unfinished:
+            return PAUSED
+        return _finish(search, trial, tip_value(search.discounting, question.reward))
     graph, operators, step = search.graph, search.operators, search.step
     stuck = False
     while trial.steps_left and not holds(operators, operators.goal, trial.state):
@@ -168,9 +168,7 @@ def simulate(search: Search, trial: Trial) -> int:
         step.scripted = SAMPLE
         apply(operators, action, trial.state, step)
         copy_words(step.successor, trial.state)
-        trial.spent = _then(
-            trial.spent, after_step(GIVE_UP, step.cost + search.discounting.shift, graph.discount)
-        )
+        trial.spent = _then(trial.spent, after_step(GIVE_UP, step.cost, graph.discount))
         trial.steps_left -= 1
         _draw_function(search, trial)
         search.work += _WORK_PER_STEP

@@ -26,6 +26,7 @@ class StateRow(Record):
     stand_in: Int32  # the first state that had this one as key; it is searched for them all
     first_preference: Int32  # NONE until the prior is asked
     preference_count: Int32
+    last_outcome: Int32  # the last that was made to lead here, if that expansion was not undone
     is_estimated: bool
     is_goal: bool
     has_prior: bool

@@ -3,7 +3,6 @@
 from thts.compiled.kernels import inline, kernel
 from thts.search.action_selection import select_action, selection_reads_prior
 from thts.search.backup import back_up, release
-from thts.search.bellman import update_bound
 from thts.search.context import (
     DONE,
     NEEDS_PRIOR,
@@ -22,16 +21,19 @@ from thts.search.dives import (
     select_for_dive,
     steps_for_dive,
 )
+from thts.search.dp.bellman import update_bound
+from thts.search.dp.traversal import traverse
 from thts.search.evaluation import ensure_edge_priors
 from thts.search.expansion import expand, node_for
+from thts.search.free_cycles import closes_free_cycle
 from thts.search.graph import is_full, link_outcome
 from thts.search.ingredients import BELLMAN, NO_DIVE, PRIOR_DIVE
 from thts.search.outcome_selection import draw_outcome, select_outcome
 from thts.search.simulation import begin_simulation, simulate, simulates
 from thts.search.states import NONE
-from thts.search.values import has_moved
+from thts.search.values import GIVE_UP, has_moved
 
-IDLE, DESCENDING, SIMULATING = range(3)
+IDLE, DESCENDING, SIMULATING, TRAVERSING = range(4)
 
 _TURNS = 16  # then it returns to the root, so that other outcomes get their share
 _REVISITS = 30  # Bellman backups on the way down push a trial out of a cycle, so it may go round
@@ -44,7 +46,10 @@ def begin_trial(search: Search, trial: Trial) -> None:
     trial.phase, trial.number = DESCENDING, search.counts.trials & 0x7FFFFFFF
     trial.node, trial.depth, trial.steps_left, trial.revisits = search.root, 0, -1, 0
     trial.first_change, trial.turns = PATH_LIMIT, 0
+    trial.is_trapped = trial.has_expanded = False
     begin_dive(search, trial)
+    if search.sweep.calls_for_traversal and trial.leader == NO_DIVE:
+        trial.phase, trial.cursor, search.sweep.calls_for_traversal = TRAVERSING, NONE, False
 
 
 @inline
@@ -63,6 +68,10 @@ def _descend(search: Search, trial: Trial) -> int:
         node = graph.nodes[trial.node]
         if node.awaits_value:  # going on would mix its bare estimate with simulated values
             return NEEDS_PRIOR
+        is_tree_tip = node.first_edge == NONE and not (recipe.merge or bellman)
+        if is_tree_tip and graph.discount == 1 and closes_free_cycle(search, trial):
+            graph.optimistic[trial.node].value, trial.is_trapped = GIVE_UP, True
+            return DONE
         if node.solved or trial.steps_left == 0 or trial.depth == PATH_LIMIT:
             return DONE
         revisit = recipe.merge and node.trial == trial.number
@@ -125,9 +134,12 @@ def _descend(search: Search, trial: Trial) -> int:
 def advance(search: Search, trial: Trial) -> int:
     """Runs a trial until it is DONE, or says why it stopped."""
     work, status, dives = search.work, DONE, trial.leader != NO_DIVE
-    if trial.phase == DESCENDING:
+    expansions = search.counts.expansions
+    if trial.phase == TRAVERSING:
+        status = traverse(search, trial)
+    elif trial.phase == DESCENDING:
         status = _descend(search, trial)
-        if status == DONE and simulates(search, trial):
+        if status == DONE and simulates(search, trial) and not trial.is_trapped:
             trial.phase = SIMULATING
             begin_simulation(search, trial)
     if trial.phase == SIMULATING:
@@ -142,6 +154,7 @@ def advance(search: Search, trial: Trial) -> int:
             trial.turns, trial.steps_left = trial.turns + 1, -1
     search.work_in_trials += search.work - work
     trial.work += search.work - work
+    trial.has_expanded |= search.counts.expansions != expansions
     if dives and status == DONE:
         charge_dive(search, trial)
     return status

@@ -3,9 +3,9 @@
 from thts.compiled.kernels import inline
 from thts.search.context import Search
 from thts.search.dives import AUDITION, is_auditioning
+from thts.search.dp.sweep import begin_sweep
 from thts.search.guidance import is_guided
 from thts.search.ingredients import EARNED, PRIOR_DIVE
-from thts.search.sweep import begin_sweep
 
 # They lie apart because each change costs a sweep.
 _TRUST_LOST, _TRUST_REGAINED = 0.06, 0.15

@@ -27,7 +27,7 @@ def give_verdict(search: Search) -> None:
     verdict.converged = converged = is_converged(search)
     verdict.has_policy = exact and (converged or root.was_solved)
     # No estimate hides a way to the goal, so this much is proved under any heuristic.
-    is_lost = converged and exact and recipe.penalty == UNBOUNDED and guaranteed == 0
+    is_lost = converged and verdict.is_held and recipe.penalty == UNBOUNDED and guaranteed == 0
     verdict.dead_end = row.heuristic == math.inf or (is_lost and not recipe.is_contested)
     proved = exact and (recipe.tips_are_bounds or search.proof == PROVING or is_lost)
     proved &= not is_bounding(search)

@@ -5,7 +5,7 @@ from thts.compiled.records import Rows
 from thts.search.context import Search
 from thts.search.graph import Bound, Edge, shape_at
 from thts.search.nature import chance_of, offer_value, reply
-from thts.search.values import GIVE_UP, Value, after_step, plus
+from thts.search.values import NOTHING, Value, after_step, plus
 
 
 @inline
@@ -53,7 +53,7 @@ def take_back(search: Search, edge: Edge) -> None:
 def weighed_mean(search: Search, edge: Edge) -> Value:
     """Of the values offered, under nature's reply."""
     weigh(search, edge)
-    total = GIVE_UP
+    total = NOTHING
     for position in range(1, 1 + edge.outcome_end - edge.first_outcome):
         cell = search.nature.outcomes[position]
         total = plus(total, cell.share, cell.value)

@@ -13,11 +13,11 @@ from thts.model.successors import OUTCOME_LIMIT
 from thts.model.task import Action, State, Task
 from thts.search.context import OUT_OF_MEMORY
 from thts.search.decision import Decision
+from thts.search.dp.sweep import RESTING
 from thts.search.outcomes import MOST_SAMPLES
 from thts.search.replies import Replies
 from thts.search.settings import LARGEST_COUNT
-from thts.search.sweep import RESTING
-from thts.search.values import CERTAIN, GIVE_UP, UNBOUNDED, Value, score
+from thts.search.values import GIVE_UP, UNBOUNDED, Value, is_certain, score
 from thts.search.verdict import is_bounding
 from thts.solvers.export import PolicyNode, Start, as_dot, as_json, reward_of
 from thts.solvers.prover import Prover
@@ -40,10 +40,10 @@ def _answer(prover: Prover, decision: Decision) -> _Answer:
     if prover.task.discounted:
         return _reward_answer(prover, decision)
     value, goal_probability = score(held, penalty or 0.0), min(1.0, held.goal_probability)
-    resting = search.sweep.phase == RESTING
+    resting = search.sweep.phase == RESTING or not search.sweep.whole
     hoped = search.graph.optimistic[search.root].value if resting else search.sweep.root_before
     steering = search.recipe.penalty if resting else search.sweep.penalty_before
-    certain, is_worst = goal_probability >= CERTAIN, prover.settings.nature == "worst"
+    certain, is_worst = is_certain(held), prover.settings.nature == "worst"
     if is_bounding(search) and not decision.optimal:
         return _Answer(
             value,
@@ -76,7 +76,7 @@ def _reward_answer(prover: Prover, decision: Decision) -> _Answer:
     highest = value if decision.optimal else max(value, reward_of(search, hoped.value))
     lowest = value
     if is_bounding(search) and prover.settings.nature == "worst":
-        highest = search.discounting.idle_cost
+        highest = -search.discounting.lowest_cost
     elif is_bounding(search):
         lowest = reward_of(search, GIVE_UP)
     return _Answer(value, 0.0, held.value.steps, lowest, highest, 0.0)

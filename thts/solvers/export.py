@@ -8,8 +8,8 @@ import numpy as np
 
 from thts.compiled.entries import Entry
 from thts.model.task import State, Task
-from thts.search.bellman import q_value
 from thts.search.context import Search
+from thts.search.dp.bellman import q_value
 from thts.search.states import NONE
 from thts.search.values import Value, score
 
@@ -51,7 +51,7 @@ class Policy:
         self._proved: dict[bytes, int] = {}  # key -> position, for later starts to join
 
     def add_start(self, search: Search, root: int, optimal: bool) -> None:
-        graph, shift = search.graph, search.discounting.shift
+        graph = search.graph
         words = graph.states.words.reshape(-1, graph.states.word_count)
         first = len(self.nodes)
         order: list[int] = []
@@ -74,7 +74,7 @@ class Policy:
             if edge.shape != NONE:
                 _weigh_for_held_policy(search, graph.pessimistic[index].edge)
             outcomes = map(graph.outcomes.__getitem__, range(edge.first_outcome, edge.outcome_end))
-            steps = [Transition(o.probability, o.cost - shift, position(o.node)) for o in outcomes]
+            steps = [Transition(o.probability, o.cost, position(o.node)) for o in outcomes]
             self.nodes.append(self._node(search, index, key(index), steps))
         if self._task.discounted:
             chances = _goal_probabilities(self.nodes)
@@ -103,7 +103,7 @@ class Policy:
 
 def reward_of(search: Search, value: Value) -> float:
     """Under a discount. What a policy leaves unexplored counts as the worst that can happen."""
-    return search.discounting.idle_cost - score(value, search.recipe.penalty)
+    return 0.0 - score(value, search.recipe.penalty)
 
 
 def _goal_probabilities(policy: list[PolicyNode]) -> list[float]:

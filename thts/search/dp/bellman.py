@@ -4,36 +4,37 @@ Q(s,a) = sum of P(s'|s,a) (c + discount V(s')), solved for V(s) where an outcome
 V(s) is the best Q, or giving up. On an imprecise edge, P is nature's reply to the same bound.
 
 Against a hostile nature a value can worsen on its way up: once two goal probabilities meet, nature
-turns to the dearer outcome. So the bounds meet only if neither is better. Until the news has gone
-round, a free cycle looks cheap, so a *wary* search changes edge for cost alone only from settled
-values.
+turns to the dearer outcome. So the bounds meet only if neither is better.
 """
 
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.records import Rows
 from thts.search.context import Search
-from thts.search.graph import Bound, Edge, Graph
+from thts.search.graph import Bound, Edge, Graph, outcomes_of
 from thts.search.nature import prefers
 from thts.search.states import NONE
 from thts.search.values import (
     GIVE_UP,
+    NOTHING,
+    UNBOUNDED,
     Value,
     after_step,
     has_moved,
     is_better,
-    is_level,
-    lags,
+    is_less_likely,
+    is_tied,
     mean,
     plus,
 )
-from thts.search.weighing import offer_bounds, take_back, weigh
+from thts.search.weighing import offer_bounds, weigh
 
-_MOST_WAVERS = 200
+# Of one choice. Past so many, the alternatives differ by less than the rounding of their values.
+MOST_SWITCHES = 40
 
 
 @inline
-def _q_as_weighed(graph: Graph, bounds: Rows[Bound], edge: Edge) -> Value:
-    total, cost, leaving, loops = GIVE_UP, 0.0, 0.0, False
+def q_as_weighed(graph: Graph, bounds: Rows[Bound], edge: Edge) -> Value:
+    total, cost, leaving, loops = NOTHING, 0.0, 0.0, False
     for position in range(edge.first_outcome, edge.outcome_end):
         outcome = graph.outcomes[position]
         cost += outcome.probability * outcome.cost
@@ -43,29 +44,24 @@ def _q_as_weighed(graph: Graph, bounds: Rows[Bound], edge: Edge) -> Value:
         else:
             loops = True
     total = after_step(total, cost, graph.discount)
+    if not loops:
+        return total
     leaving = 1 - graph.discount + graph.discount * leaving
-    return mean(total, leaving) if loops and leaving else total
+    return mean(total, leaving) if leaving else after_step(GIVE_UP, cost, 1.0)
 
 
 @kernel
 def _q_against_nature(search: Search, bounds: Rows[Bound], edge: Edge) -> Value:
-    """Where the edge leads back to its node, nature's reply and Q depend on each other.
-
-    On a cycle, a difference at the very tolerance can make nature change its mind for ever.
-    """
-    q = _q_as_weighed(search.graph, bounds, edge)
-    while True:
+    """Where the edge leads back to its node, nature's reply and Q depend on each other."""
+    q = q_as_weighed(search.graph, bounds, edge)
+    for _ in range(MOST_SWITCHES):
         loops = offer_bounds(search, edge, bounds, q)
         if not weigh(search, edge):
-            return q
-        old, q = q, _q_as_weighed(search.graph, bounds, edge)
-        if search.sweep.is_settling and is_level(q, old):
-            if edge.wavers == _MOST_WAVERS:
-                take_back(search, edge)
-                return old
-            edge.wavers += 1
-        if not (loops and prefers(search.nature, q, old) and has_moved(q, old)):
-            return q
+            break
+        old, q = q, q_as_weighed(search.graph, bounds, edge)
+        if not (loops and prefers(search.nature, q, old)):
+            break
+    return q
 
 
 @inline
@@ -73,31 +69,40 @@ def q_value(search: Search, bounds: Rows[Bound], index: int) -> Value:
     edge = search.graph.edges[index]
     if edge.shape != NONE:
         return _q_against_nature(search, bounds, edge)
-    return _q_as_weighed(search.graph, bounds, edge)
+    return q_as_weighed(search.graph, bounds, edge)
 
 
 @inline
-def displaces(search: Search, q: Value, in_force: Value, is_wary: bool) -> bool:
-    return is_better(q, in_force, search.recipe.penalty) and not (is_wary and is_level(q, in_force))
+def is_safe_switch(search: Search, q: Value, in_force: Value) -> bool:
+    """Whether a policy can take a better edge without closing a cycle that never arrives.
+
+    Until a gain has gone round, a cycle looks a little less likely than the way out, and cheaper.
+    A hostile nature can hide even that, by stepping round the node that has gained.
+    """
+    recipe = search.recipe
+    if not is_tied(q, in_force, recipe.penalty):
+        return True
+    may_hide = recipe.is_contested and recipe.penalty == UNBOUNDED and q.failure_probability > 0
+    return not (may_hide or is_less_likely(q, in_force))
 
 
 @kernel
-def update_bound(search: Search, bounds: Rows[Bound], index: int, is_wary: bool) -> None:
+def update_bound(search: Search, bounds: Rows[Bound], index: int, is_held: bool) -> None:
     """The edge in force is replaced only by a better one, so equal edges never form a loop."""
     graph, penalty = search.graph, search.recipe.penalty
     node, bound = graph.nodes[index], bounds[index]
-    held = bound.edge
-    best = q_value(search, bounds, held) if held != NONE else GIVE_UP
+    in_force = bound.edge
+    best = q_value(search, bounds, in_force) if in_force != NONE else GIVE_UP
     if is_better(GIVE_UP, best, penalty):
         best, bound.edge = GIVE_UP, NONE
     for edge in range(node.first_edge, node.edge_end):
-        if edge != held:
+        if edge != in_force:
             q = q_value(search, bounds, edge)
-            if displaces(search, q, best, is_wary):
+            if is_better(q, best, penalty) and (not is_held or is_safe_switch(search, q, best)):
                 best, bound.edge = q, edge
     if has_moved(best, bound.value):  # or else changes that nobody passes on could add up
         bound.value = best
-    search.work += 2 * (node.edge_end - node.first_edge)
+    search.work += 2 * (node.edge_end - node.first_edge) + outcomes_of(graph, node) // 4
 
 
 @inline
@@ -111,32 +116,41 @@ def leads_to_solved(graph: Graph, index: int) -> bool:
 
 
 @kernel
-def label(search: Search, index: int, is_settled: bool) -> None:
-    """A node is solved once its bounds meet. Its value is then final, so it must not still lag."""
-    graph = search.graph
-    node, hoped, held = graph.nodes[index], graph.optimistic[index], graph.pessimistic[index]
-    node.greedy = hoped.edge
-    apart = is_better(hoped.value, held.value, search.recipe.penalty)
-    if hoped.edge != NONE and not search.discounting.is_on:
-        if search.recipe.is_contested or not is_settled:
-            apart |= lags(held.value, hoped.value)
-        if search.recipe.is_contested:
-            apart |= is_better(held.value, hoped.value, search.recipe.penalty)
-    node.solved = not apart or (hoped.edge != NONE and leads_to_solved(graph, hoped.edge))
-    if node.solved:
-        if apart and search.recipe.is_contested:
-            held.value, held.edge = hoped.value, hoped.edge
-            outdate_parents(graph, index)
-        node.was_solved |= held.edge != NONE
-        hoped.value, hoped.edge = held.value, held.edge
-
-
-@kernel
 def outdate_parents(graph: Graph, index: int) -> None:
     link = graph.nodes[index].first_parent
     while link != NONE:
         graph.nodes[graph.outcomes[link].parent].held_is_current = False
         link = graph.outcomes[link].next_parent
+
+
+@inline
+def hold_hoped(graph: Graph, index: int) -> None:
+    """For a node whose optimistic policy reaches no tip: that policy is one that we hold."""
+    node, hoped, held = graph.nodes[index], graph.optimistic[index], graph.pessimistic[index]
+    if has_moved(hoped.value, held.value):
+        outdate_parents(graph, index)
+    held.value, held.edge = hoped.value, hoped.edge
+    node.solved = True
+    node.was_solved |= held.edge != NONE
+
+
+@kernel
+def label(search: Search, index: int) -> None:
+    """A node is solved once its bounds meet. Its value is then final, so it must not still lag."""
+    graph, recipe = search.graph, search.recipe
+    node, hoped, held = graph.nodes[index], graph.optimistic[index], graph.pessimistic[index]
+    node.greedy = hoped.edge
+    apart = is_better(hoped.value, held.value, recipe.penalty)
+    if recipe.penalty == UNBOUNDED:
+        apart |= is_less_likely(held.value, hoped.value)
+    if recipe.is_contested:
+        apart |= is_better(held.value, hoped.value, recipe.penalty)
+    node.solved = not apart
+    if node.solved:
+        node.was_solved |= held.edge != NONE
+        hoped.value, hoped.edge = held.value, held.edge
+    elif leads_to_solved(graph, hoped.edge):
+        hold_hoped(graph, index)
 
 
 @inline
@@ -147,7 +161,7 @@ def update_held(search: Search, index: int) -> bool:
         return False
     graph.nodes[index].held_is_current = True
     old = graph.pessimistic[index].value
-    update_bound(search, graph.pessimistic, index, search.recipe.is_wary)
+    update_bound(search, graph.pessimistic, index, True)
     moved = has_moved(graph.pessimistic[index].value, old)
     if moved:
         outdate_parents(graph, index)
@@ -161,5 +175,5 @@ def update_node(search: Search, index: int) -> bool:
     old = graph.optimistic[index].value
     update_bound(search, graph.optimistic, index, False)
     moved = update_held(search, index)
-    label(search, index, False)
+    label(search, index)
     return moved or graph.nodes[index].solved or has_moved(graph.optimistic[index].value, old)

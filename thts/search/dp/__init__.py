@@ -1,0 +1,1 @@
+"""Dynamic programming on the search graph: Bellman backups, and exact values on cycles."""

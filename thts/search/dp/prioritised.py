@@ -1,0 +1,85 @@
+"""Prioritised sweeping: passes one round's gains back through a component, best value first.
+
+Each node is taken once, as in Dijkstra's algorithm. Without it, policy iteration would need a round
+for each step that a gain has to travel.
+"""
+
+from thts.compiled.kernels import inline, kernel
+from thts.search.context import Search
+from thts.search.dp.bellman import MOST_SWITCHES, is_safe_switch, q_value
+from thts.search.dp.component import OUTSIDE, Component, position_of
+from thts.search.states import NONE
+from thts.search.values import Value, has_moved, is_better, is_tied, score
+
+# The order only saves work, so a penalty that keeps costs visible stands in for a larger one.
+_LARGEST_PENALTY = 1e7
+_STEP_COST = 1e-6
+_TAKEN = -1
+
+
+@inline
+def _place(component: Component, place: int, position: int, key: float) -> None:
+    component.heap[place], component.heap_keys[place] = position, key
+    component.members[position].heap_place = place
+
+
+@kernel
+def push(search: Search, position: int, value: Value) -> None:
+    """Adds a member to the heap, or moves it up."""
+    component = search.component
+    key = score(value, min(search.recipe.penalty, _LARGEST_PENALTY)) + _STEP_COST * value.steps
+    place = component.members[position].heap_place
+    if place == _TAKEN:
+        return
+    if place == 0:
+        component.heap_size += 1
+        place = component.heap_size
+    while place > 1 and component.heap_keys[place >> 1] > key:
+        _place(component, place, component.heap[place >> 1], component.heap_keys[place >> 1])
+        place >>= 1
+    _place(component, place, position, key)
+
+
+@inline
+def _pop(search: Search) -> int:
+    component, keys = search.component, search.component.heap_keys
+    best = component.heap[1]
+    position, key = component.heap[component.heap_size], keys[component.heap_size]
+    component.heap_size -= 1
+    place = 1
+    while 2 * place <= component.heap_size:
+        child = 2 * place
+        child += child < component.heap_size and keys[child + 1] < keys[child]
+        if keys[child] >= key:
+            break
+        _place(component, place, component.heap[child], keys[child])
+        place = child
+        search.work += 1
+    _place(component, place, position, key)
+    component.members[best].heap_place = _TAKEN
+    return best
+
+
+@inline
+def pass_on_best(search: Search) -> None:
+    graph, component, penalty = search.graph, search.component, search.recipe.penalty
+    link = graph.nodes[component.nodes[_pop(search)]].first_parent
+    while link != NONE:
+        outcome = graph.outcomes[link]
+        edge, parent, link = outcome.edge, outcome.parent, outcome.next_parent
+        position = position_of(component, graph, parent)
+        search.work += 3
+        if position == OUTSIDE:
+            continue
+        bound, member = component.bounds[parent], component.members[position]
+        q = q_value(search, component.bounds, edge)
+        if not (is_better(q, bound.value, penalty) and has_moved(q, bound.value)):
+            continue
+        if edge != bound.edge:
+            may_hide_loss = component.has_hidden_gains and is_tied(q, bound.value, penalty)
+            if may_hide_loss or not is_safe_switch(search, q, bound.value):
+                continue
+            if member.switches == MOST_SWITCHES:
+                continue
+        bound.value, bound.edge = q, edge
+        push(search, position, q)
