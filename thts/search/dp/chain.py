@@ -68,8 +68,8 @@ def add_equation(chain: Chain, constant: Value, exit: float) -> None:
 
 
 @inline
-def normalise(equation: Equation, probabilities: Floats) -> None:
-    """The chance of leaving is a sum, never 1 minus that of staying, so it keeps its precision."""
+def normalise(equation: Equation, probabilities: Floats) -> float:
+    """Gives the chance of leaving: a sum, never 1 minus that of staying, to keep its precision."""
     leaving = equation.exit
     for position in range(equation.first, equation.end):
         leaving += probabilities[position]
@@ -79,6 +79,7 @@ def normalise(equation: Equation, probabilities: Floats) -> None:
         equation.constant, equation.exit = mean(equation.constant, leaving), equation.exit / leaving
         for position in range(equation.first, equation.end):
             probabilities[position] /= leaving
+    return leaving
 
 
 @inline

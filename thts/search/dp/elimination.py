@@ -11,10 +11,11 @@ from thts.compiled.kernels import inline, kernel
 from thts.compiled.memory import Arena
 from thts.compiled.records import Floats, Int32, Ints, Record, Rows, record
 from thts.search.dp.chain import Chain, Equation, normalise, substitute
-from thts.search.values import Value, plus
+from thts.search.values import GIVE_UP, Value, mean, plus
 
-_CLEARING, _COPYING, _ELIMINATING, _SUBSTITUTING, SOLVED, OUT_OF_ROOM = range(6)
-BYTES_PER_TRANSITION = 20
+_CLEARING, _COPYING, _ELIMINATING, _RELOADING, _REPEATING, _SUBSTITUTING = range(6)
+SOLVED, OUT_OF_ROOM = range(6, 8)
+BYTES_PER_TRANSITION = 28
 
 
 @record
@@ -23,6 +24,7 @@ class Row(Record):
 
     constant: Value
     exit: float
+    leaving: float  # what it was divided by
     first: Int32
     end: Int32
     room: Int32  # the end of the positions set aside for it
@@ -50,6 +52,7 @@ class Elimination(Record):
     source_count: int
     sources: Ints
     next_source: Ints
+    weights: Floats  # with which a row was put into that source
 
 
 def make_elimination(arena: Arena, states: int, transitions: int) -> Elimination:
@@ -60,6 +63,7 @@ def make_elimination(arena: Arena, states: int, transitions: int) -> Elimination
         probabilities=arena.zeros(transitions, np.float64),
         sources=arena.zeros(transitions + 1, np.int32),
         next_source=arena.zeros(transitions + 1, np.int32),
+        weights=arena.zeros(transitions + 1, np.float64),
     )
 
 
@@ -68,6 +72,12 @@ def begin_elimination(solver: Elimination) -> None:
     solver.phase, solver.source_count = _CLEARING, 1
     solver.cursor = solver.eliminated = solver.queued = solver.used = 0
     solver.most_fill = solver.source = 0
+
+
+@inline
+def begin_with_new_constants(solver: Elimination) -> None:
+    """For a chain that differs in nothing else from the one just solved."""
+    solver.phase, solver.cursor = _RELOADING, 0
 
 
 @inline
@@ -113,12 +123,13 @@ def _queue_if_cheap(solver: Elimination, index: int) -> None:
 
 
 @inline
-def _put_into(solver: Elimination, index: int, pivot_index: int) -> None:
+def _put_into(solver: Elimination, index: int, pivot_index: int) -> float:
+    """Gives the probability of the transition that it replaces."""
     row, pivot = solver.rows[index], solver.rows[pivot_index]
     targets, probabilities = solver.targets, solver.probabilities
     needed = row.end - row.first - 1 + pivot.end - pivot.first
     if not _has_room(solver, 2 * needed):
-        return
+        return 0.0
     first = row.first
     if first + needed > row.room:
         first = solver.used
@@ -137,6 +148,7 @@ def _put_into(solver: Elimination, index: int, pivot_index: int) -> None:
         _add(solver, index, targets[position], weight * probabilities[position])
     row.constant = plus(row.constant, weight, pivot.constant)
     row.exit += weight * pivot.exit
+    return weight
 
 
 @inline
@@ -148,13 +160,14 @@ def _eliminate_further(solver: Elimination, chain: Chain) -> None:
             solver.queued -= 1
             pivot.is_queued, solver.order[solver.eliminated] = False, solver.order[solver.queued]
             return
-        normalise(pivot, solver.probabilities)  # type: ignore[arg-type]
+        pivot.leaving = normalise(pivot, solver.probabilities)  # type: ignore[arg-type]
         pivot.is_eliminated, solver.source = True, pivot.first_source
     if solver.source:
-        source, solver.source = solver.sources[solver.source], solver.next_source[solver.source]
-        row = solver.rows[source]
+        link, solver.source = solver.source, solver.next_source[solver.source]
+        source = solver.sources[link]
+        row, solver.weights[link] = solver.rows[source], 0.0
         if not row.is_eliminated:
-            _put_into(solver, source, index)
+            solver.weights[link] = _put_into(solver, source, index)
             chain.work += row.end - row.first
             _queue_if_cheap(solver, source)
     if not solver.source:
@@ -162,6 +175,25 @@ def _eliminate_further(solver: Elimination, chain: Chain) -> None:
         for position in range(pivot.first, pivot.end):
             solver.rows[solver.targets[position]].source_count -= 1
             _queue_if_cheap(solver, solver.targets[position])
+
+
+@inline
+def _repeat_further(solver: Elimination, chain: Chain) -> None:
+    """Does to the constants what eliminating did."""
+    if solver.phase == _RELOADING:
+        solver.rows[solver.cursor].constant = chain.equations[solver.cursor].constant
+    else:
+        pivot = solver.rows[solver.order[solver.cursor]]
+        pivot.constant = mean(pivot.constant, pivot.leaving) if pivot.leaving else GIVE_UP
+        link = pivot.first_source
+        while link:
+            row = solver.rows[solver.sources[link]]
+            row.constant = plus(row.constant, solver.weights[link], pivot.constant)
+            link = solver.next_source[link]
+            chain.work += 1
+    solver.cursor += 1
+    if solver.cursor == chain.count:
+        solver.phase, solver.cursor, solver.eliminated = solver.phase + 1, 0, chain.count
 
 
 @kernel
@@ -180,6 +212,8 @@ def eliminate(solver: Elimination, chain: Chain, work: int) -> None:
                 solver.probabilities,
             )
             solver.phase += solver.eliminated == 0
+        elif solver.phase > _ELIMINATING:
+            _repeat_further(solver, chain)
         elif solver.eliminated < solver.queued:
             _eliminate_further(solver, chain)
         elif solver.eliminated == chain.count:

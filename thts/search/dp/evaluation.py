@@ -15,6 +15,7 @@ from thts.search.dp.elimination import (
     Elimination,
     Row,
     begin_elimination,
+    begin_with_new_constants,
     eliminate,
     make_elimination,
 )
@@ -54,10 +55,14 @@ def make_evaluator(arena: Arena, states: int, transitions: int, fill_bytes: int)
 
 @inline
 def begin_evaluation(evaluator: Evaluator) -> None:
-    """Once the chain is written."""
+    """Once the chain is written. One of residuals has the transitions of the last."""
+    chain = evaluator.chain
+    if chain.is_residual and evaluator.elimination.phase == SOLVED:
+        begin_with_new_constants(evaluator.elimination)
+        evaluator.lead = 1 << 62
+        return
     begin_elimination(evaluator.elimination)
     begin_iteration(evaluator.iteration)
-    chain = evaluator.chain
     without_fill = 16 * (chain.count + chain.transition_count)
     evaluator.lead = _HEAD_START + without_fill * (not evaluator.favours_iteration)
 

@@ -9,7 +9,7 @@ from thts.search.context import Search
 from thts.search.dp.bellman import MOST_SWITCHES, is_safe_switch, q_value
 from thts.search.dp.component import OUTSIDE, Component, position_of
 from thts.search.states import NONE
-from thts.search.values import Value, has_moved, is_better, is_tied, score
+from thts.search.values import Value, has_moved, is_better, is_close, is_tied, score
 
 # The order only saves work, so a penalty that keeps costs visible stands in for a larger one.
 _LARGEST_PENALTY = 1e7
@@ -77,6 +77,7 @@ def pass_on_best(search: Search) -> None:
             continue
         if edge != bound.edge:
             may_hide_loss = component.has_hidden_gains and is_tied(q, bound.value, penalty)
+            may_hide_loss &= member.heeds_hidden_risk or is_close(q.cost, bound.value.cost)
             if may_hide_loss or not is_safe_switch(search, q, bound.value):
                 continue
             if member.switches == MOST_SWITCHES:
