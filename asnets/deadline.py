@@ -1,32 +1,10 @@
 """The time limit of training, and the shares of it that its phases get."""
 
 import math
-import time
 from dataclasses import dataclass, replace
 
-from numba.core import event
-
+from thts.compiled.timing import running_clock
 from thts.errors import InputError
-
-
-class _Compiling(event.Listener):  # type: ignore[misc]
-    """Adds up the time in Numba's compiler, which calls itself."""
-
-    seconds, _depth, _started = 0.0, 0, 0.0
-
-    def on_start(self, _: object) -> None:
-        if not self._depth:
-            self._started = time.monotonic()
-        self._depth += 1
-
-    def on_end(self, _: object) -> None:
-        if self._depth == 1:
-            self.seconds += time.monotonic() - self._started
-        self._depth = max(0, self._depth - 1)
-
-
-_compiling = _Compiling()
-event.register("numba:compiler_lock", _compiling)
 
 
 class OutOfTime(Exception):
@@ -41,7 +19,7 @@ class Deadline:
     @staticmethod
     def now() -> float:
         """It stands still while code is compiled, or a machine's first run would learn nothing."""
-        return time.monotonic() - _compiling.seconds
+        return running_clock()
 
     @classmethod
     def after(cls, seconds: float | None) -> "Deadline":

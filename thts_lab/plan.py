@@ -124,6 +124,8 @@ def _play_rounds(
     def on_decision(_: thts.State, decision: thts.Decision) -> None:
         nonlocal steps
         steps += 1
+        if decision.stop_is_best and task.dead_end_penalty and steps == 1 and not results:
+            display.show("By the file's metric it is best to stop at once. Playing for the goal.")
         if decision.action and not results:
             actions.append(decision.action)
         if display.trace:
@@ -197,4 +199,5 @@ def _trace(title: str, decision: thts.Decision, settings: thts.Settings) -> str:
     verdict = "dead end" if decision.dead_end else decision.action
     effort = f"{decision.trials:,} trials, {decision.seconds:.3f} s"
     converged = ", converged" if decision.converged else ""
+    converged += "; stopping is best" if decision.stop_is_best else ""
     return f"{title}: {verdict} ({effort}{converged})\n{captured.get()}"

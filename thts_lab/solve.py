@@ -53,16 +53,7 @@ def run_solve(
 
 def _report(solution: thts.Solution) -> dict[str, Any]:
     effort = {"seconds": solution.seconds, "expansions": solution.counts["expansions"]}
-    return {"expected_reward": _expected_reward(solution)} | solution.summary() | effort
-
-
-def _expected_reward(solution: thts.Solution) -> float | None:
-    """R P(goal) - cost, in a goal problem whose metric asks for it."""
-    reward, chance = solution.task.dead_end_penalty, solution.goal_probability
-    if reward is None:
-        return None
-    cost = solution.value - (solution.settings.dead_end_penalty or 0.0) * (1 - chance)
-    return reward * chance - cost
+    return solution.summary() | effort
 
 
 def _between(lowest: float, highest: float) -> str:
@@ -71,8 +62,10 @@ def _between(lowest: float, highest: float) -> str:
 
 def _describe(solution: thts.Solution) -> str:
     lines = heading(solution.task, solution.settings)
-    if (reward := _expected_reward(solution)) is not None:
+    if (reward := solution.expected_reward) is not None:
         lines["Expected reward"] = f"{reward:.8g}"
+    if solution.stop_is_best:
+        lines["Best policy"] = "stop at once: the goal is not worth its cost"
     lines |= {
         "Value": f"{solution.value:.8g}",
         "Goal probability": f"{solution.goal_probability:.8g}",

@@ -17,6 +17,7 @@ from asnets.teacher import Teacher
 from asnets.validation import Score
 from asnets.walks import Walker
 from tests.asnets.support import VERSION_1
+from thts.compiled import timing
 
 LIMIT = 100_000  # so that no real deadline is near
 
@@ -100,10 +101,10 @@ def test_a_limit_that_has_already_passed_is_an_error():
 
 def test_compiling_is_not_charged(monkeypatch):
     ticks = itertools.count(0, 100)  # time passes only when the clock is read
-    monkeypatch.setattr(deadline, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
-    monkeypatch.setattr(deadline._compiling, "seconds", 0.0)
+    monkeypatch.setattr(timing, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
+    monkeypatch.setattr(timing._compiling, "seconds", 0.0)
     numba.njit("int64(int64)")(lambda number: number)
-    compiled = deadline._compiling.seconds
+    compiled = timing._compiling.seconds
     assert compiled >= 100
     assert deadline.Deadline.now() == next(ticks) - 100 - compiled
 

@@ -276,7 +276,7 @@ def test_where_the_kernel_pauses_does_not_change_the_result(algorithm, monkeypat
         return planner.decide(task.initial_state).options, planner.counts, planner.search.work
 
     undisturbed = search()
-    monkeypatch.setattr("thts.search.planner._SLICE", 0)
+    monkeypatch.setattr("thts.search.planner.SLICE", 0)
     assert search() == undisturbed
 
 

@@ -36,6 +36,11 @@ class Arena:
             self._maps.append((memory, offset + _SMALL_START))
         return np.frombuffer(memory, dtype, count, offset).reshape(shape)
 
+    def check_room_for_another(self) -> None:
+        """Raises OSError if the process may not have as much address space again."""
+        if size := sum(len(memory) for memory, _ in self._maps):
+            mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS, prot=0).close()
+
     def use_huge_pages(self, huge: bool) -> None:
         """They make a search faster, but touching a new one can stall it for milliseconds."""
         if huge != self._huge:

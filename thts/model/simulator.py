@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thts.errors import InputError
+from thts.model.common_numbers import CommonNumbers
 from thts.model.credal import CredalSet
 from thts.model.listing import Outcome, checked_outcomes
 from thts.model.operators import Operators
@@ -37,6 +38,7 @@ class Simulator:
                 "has actions(state), and step(state, action, rng) or outcomes(state, action)."
             )
         self.model, self.rng = model, rng
+        self._common = CommonNumbers(hash(rng.getstate()[1]))
         self.lists_outcomes = self.imprecise = "outcomes" in provided
         self.step = model.step if "step" in provided else self._step_by_outcomes
         self.operators = Operators(word_count=1, action_count=MOST_ACTIONS, kind=np.zeros(1))
@@ -78,9 +80,11 @@ class Simulator:
             )
         return tuple(actions)
 
-    def draw(self, code: int, position: int) -> tuple[int, float]:
+    def draw(self, code: int, position: int, sample: int | None = None) -> tuple[int, float]:
+        """A numbered sample meets the same luck whatever the action."""
         state, actions = self.known[code]
-        following, reward = checked_step(self.step(state, actions[position], self.rng))
+        rng = self.rng if sample is None else self._common.begin(code, sample)
+        following, reward = checked_step(self.step(state, actions[position], rng))
         return self.code_of(following), self.checked_reward(reward)
 
     def transitions(
@@ -93,8 +97,8 @@ class Simulator:
             rows = [(p, self.code_of(after), self.checked_reward(r)) for p, after, r in listed]
             return rows, bounds
         tally = self._tallies.setdefault((code, position), Counter())
-        for _ in range(samples - tally.total()):
-            tally[self.draw(code, position)] += 1
+        for sample in range(tally.total(), samples):
+            tally[self.draw(code, position, sample)] += 1
         total = tally.total()
         return [(count / total, *outcome) for outcome, count in tally.items()], None
 
@@ -103,10 +107,10 @@ class Simulator:
         self._short = self._short or list(self._tallies)
         while self._short:
             tally = self._tallies[self._short[-1]]
-            for _ in range(samples - tally.total()):
+            for sample in range(tally.total(), samples):
                 if not has_time():
                     return False
-                tally[self.draw(*self._short[-1])] += 1
+                tally[self.draw(*self._short[-1], sample)] += 1
             self._short.pop()
         return True
 

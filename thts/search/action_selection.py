@@ -115,7 +115,7 @@ def select_action(search: Search, node: Node) -> int:
     influence = recipe.influence * (recipe.action_selection in (SIMPLE_ASNET, RANKED_ASNET))
     # A prior's choice is recommended until every action has been tried, so it is tried first.
     is_ranked = recipe.action_selection == RANKED_ASNET
-    if node.has_prior and not recipe.initialise:
+    if node.has_prior and not (recipe.initialise or selection_reads_prior(search)):
         is_ranked |= graph.edges[node.first_edge].node == search.root
     growth = math.sqrt(max(node.visits, 1)) if puct else _root_of_log(search, node.visits)
     bonus = _exploration(search) * growth

@@ -9,7 +9,7 @@ from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import now
 from thts.search.context import Search
 from thts.search.dp.sweep import begin_sweep
-from thts.search.graph import Graph, keep_shape, link_outcome, shape_at, used_bytes
+from thts.search.graph import Graph, Node, keep_shape, link_outcome, shape_at, used_bytes
 from thts.search.ingredients import BELLMAN
 from thts.search.loop import abandon_trials
 from thts.search.states import NONE, intern, words_of
@@ -96,6 +96,16 @@ def _copy_edges(search: Search, new: Graph, index: int) -> int:
     return held + shift if held != NONE else NONE
 
 
+@inline
+def _has_room(old: Graph, new: Graph, node: Node) -> bool:
+    """Where address space is short, the new graph can be the smaller."""
+    outcomes = 0
+    for edge in range(node.first_edge, node.edge_end):
+        outcomes += old.edges[edge].outcome_end - old.edges[edge].first_outcome
+    each = new.bytes_per_outcome + new.bytes_per_node + 2 * new.bytes_per_state
+    return new.byte_limit >= old.byte_limit or used_bytes(new) + outcomes * each < new.byte_limit
+
+
 @Entry
 def collect(search: Search, new: Graph, byte_budget: int, deadline: float, resample: bool) -> None:
     """The caller then puts `new` in the search. To `resample`, sampled nodes stay as tips."""
@@ -114,7 +124,7 @@ def collect(search: Search, new: Graph, byte_budget: int, deadline: float, resam
         original = search.graph.nodes[node.trial]
         if node.first_edge != NONE or original.first_edge == original.edge_end:
             continue
-        if resample and original.is_sampled:
+        if (resample and original.is_sampled) or not _has_room(search.graph, new, original):
             continue
         if index != root and (used_bytes(new) > byte_budget or now() > deadline):
             break

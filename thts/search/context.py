@@ -167,6 +167,7 @@ class Verdict(Record):
     converged: bool
     optimal: bool
     dead_end: bool
+    gives_up: bool  # under a stated penalty, though there may be a way to the goal
 
 
 @record

@@ -29,6 +29,7 @@ class Decision:
     converged: bool  # more search would change nothing
     optimal: bool  # proved, which takes an admissible heuristic
     dead_end: bool  # proved: there is no way to the goal
+    stop_is_best: bool  # proved: the goal is not worth its cost, under the dead-end penalty
     trials: int
     seconds: float
     _namer: Callable[[int], Any] = field(repr=False)

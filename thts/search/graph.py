@@ -116,7 +116,7 @@ _SPARE_ROWS = 16
 
 
 def make_graph(
-    arena: Arena, world: World, byte_limit: int, discount: float, extras: Extras
+    arena: Arena, world: World, byte_limit: int, discount: float, extras: Extras, has_prior: bool
 ) -> Graph:
     node_bytes = Node.numba_type.size + Bound.numba_type.size + 4 + extras.node
     outcome_bytes = Outcome.numba_type.size + extras.outcome
@@ -124,7 +124,9 @@ def make_graph(
     operators, branches = world.operators, byte_limit // _BRANCH_BYTES + MOST_BRANCHES
     return Graph(
         discount=discount,
-        states=make_states(arena, operators.word_count, byte_limit, operators.action_count),
+        states=make_states(
+            arena, operators.word_count, byte_limit, operators.action_count * has_prior
+        ),
         node_count=1,
         nodes=Rows(Node, nodes, arena),
         optimistic=Rows(Bound, nodes, arena),

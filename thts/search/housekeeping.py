@@ -20,37 +20,44 @@ _KEPT_SHARE = 1 / 16  # the most that is copied
 # A graph is also cut down between decisions, once it is above both of these.
 _CARRIED_SHARE = 1 / 6
 _CARRIED_BYTES = 350 * _MEGABYTE
+_SHRINKING = 0.8  # of the cap, each time that the system refuses to reserve for it
 
 
 class Housekeeper:
-    def __init__(self, world: World, settings: Settings) -> None:
-        self._world = world
-        self._cap = settings.memory * _MEGABYTE
+    def __init__(self, world: World, settings: Settings, has_prior: bool) -> None:
+        self._world, self._has_prior = world, has_prior
+        self._cap = self._stated_cap = settings.memory * _MEGABYTE
         self._sweeps = settings.backup == "bellman"
         self._discount = settings.discount or 1.0
         self._releasing: Iterator[bool] = iter(())
         self.arena = Arena()
         collect.compile()
 
+    @property
+    def megabytes(self) -> float:
+        """The cap in force."""
+        return self._cap / _MEGABYTE
+
     def fresh_graph(self) -> Graph:
-        """It comes with a new `component`."""
-        try:
-            self.arena = Arena()
-            return self._reserve()
-        except OSError as error:
-            raise InputError(
-                f"Cannot reserve address space for memory={self._cap / _MEGABYTE:g} MB "
-                f"({error.strerror}). Lower that setting."
-            ) from None
+        """It comes with a new `component`, and leaves as much address space as it takes."""
+        self._cap = self._stated_cap
+        while True:
+            self.arena, self.component = Arena(), Component()
+            try:
+                return self._reserve()
+            except OSError as error:
+                self._cap = int(_SHRINKING * self._cap)
+                if self._cap < _MEGABYTE:
+                    raise InputError(f"No room for a search ({error.strerror}).") from None
 
     def _reserve(self) -> Graph:
+        byte_limit, world = int(self._cap * _GRAPH_SHARE), self._world
         extras = EXTRAS if self._sweeps else Extras()
-        byte_limit = int(self._cap * _GRAPH_SHARE)
-        graph = make_graph(self.arena, self._world, byte_limit, self._discount, extras)
-        self.component = Component()
+        graph = make_graph(self.arena, world, byte_limit, self._discount, extras, self._has_prior)
         if self._sweeps:
             fill_bytes = int(self._cap * _FILL_SHARE)
-            self.component = make_component(self.arena, graph, fill_bytes, self._world.imprecise)
+            self.component = make_component(self.arena, graph, fill_bytes, world.imprecise)
+        self.arena.check_room_for_another()
         return graph
 
     def is_crowded(self, search: Search) -> bool:

@@ -44,6 +44,7 @@ from thts.search.verdict import give_verdict
 # What `run` is asked to do: any sum of these, done in this order.
 MOVE_ROOT, PREPARE_ROOT, FLOOD, RUN_TRIALS, RECOMMEND = 1, 2, 4, 8, 16
 ANSWER_IF_CONVERGED = 32  # in place of RECOMMEND
+FINISH_STORING = 64  # so that the graph holds one whole policy
 
 _VISITS_PER_TRIAL_IN_FLIGHT = 8
 
@@ -174,6 +175,9 @@ def run(search: Search, jobs: int) -> int:
         status = flood(search)
     if jobs & RUN_TRIALS and status == DONE:
         status = _run_trials(search)
+    if jobs & FINISH_STORING:
+        search.sweep.allowance, search.pause_at, search.pause_at_work = 0, math.inf, 0
+        continue_sweep(search)
     if jobs & ANSWER_IF_CONVERGED and status == DONE and is_converged(search):
         status = ANSWERED
     if (jobs & RECOMMEND and status == DONE) or status == ANSWERED:

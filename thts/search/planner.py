@@ -38,7 +38,7 @@ from thts.search.prior import BatchPrior
 from thts.search.rules import check_answers
 from thts.search.settings import LARGEST_COUNT, Budget, validated
 
-_SLICE = 0.05  # seconds in the kernel before Python may handle Ctrl-C
+SLICE = 0.05  # seconds in the kernel before Python may handle Ctrl-C
 _FALLBACK_MEMORY = 1 / 8  # of the cap
 _HOME_STRETCH = 0.015  # before a deadline, when nothing may stall
 
@@ -65,7 +65,7 @@ class Planner:
         )
         self._world, self._prior = self._equipment.world, self._equipment.prior
         self.task, self.settings = task, self._equipment.settings
-        self._housekeeper = Housekeeper(self._world, self.settings)
+        self._housekeeper = Housekeeper(self._world, self.settings, self._prior is not None)
         self._counts = Counts()
         self._lock = threading.Lock()
         self._batches = BatchServer(self._prior) if isinstance(self._prior, BatchPrior) else None
@@ -134,30 +134,39 @@ class Planner:
             self._run_trials(started, deadline)
             run(search, RECOMMEND)
         decision = self._decision(state, self._counts.trials - trials_before, started)
-        is_lost = search.recipe.is_contested and decision.converged and not decision.held_action
-        if is_lost and self._falls_back and decision.action and not decision.dead_end:
+        if self._falls_back and decision.converged and not decision.held_action:
             return self._best_effort(state, decision, trials, started, deadline)
         return decision
 
     def _best_effort(
         self, state: Any, lost: Decision, trials: int, started: float, deadline: float
     ) -> Decision:
-        """Where the worst case is lost whatever we do, nature may yet be kinder."""
+        """Where the worst case is lost whatever we do, nature may yet be kinder.
+
+        And where the file's metric says to stop, whoever asks for an action wants the goal.
+        """
+        changes: dict[str, Any] = {}
+        penalty = self.settings.dead_end_penalty
+        if self.search.recipe.is_contested:
+            changes["nature"] = "nominal"
+        elif self.search.verdict.gives_up and penalty == self.task.dead_end_penalty:
+            changes["dead_end_penalty"] = math.inf
+        if not changes or lost.dead_end or not lost.action:
+            return lost
         if self._fallback is None:
-            memory = max(1.0, self.settings.memory * _FALLBACK_MEMORY)
-            changes: dict[str, Any] = {"nature": "nominal", "memory": memory}
+            changes["memory"] = max(1.0, self.settings.memory * _FALLBACK_MEMORY)
             self._fallback = Planner(self.task, **self._arguments | changes)
-        nominal = self._fallback.decide(
+        hopeful = self._fallback.decide(
             state,
             seconds=None if deadline == math.inf else max(0.0, deadline - clock()),
-            trials=trials - lost.trials,
+            trials=max(0, trials - lost.trials),
         )
         return replace(
             lost,
-            action=nominal.action,
-            converged=nominal.converged,
-            dead_end=nominal.dead_end,
-            trials=lost.trials + nominal.trials,
+            action=hopeful.action,
+            converged=hopeful.converged,
+            dead_end=hopeful.dead_end,
+            trials=lost.trials + hopeful.trials,
             seconds=clock() - started,
         )
 
@@ -177,13 +186,18 @@ class Planner:
         search = self.search
         resample = self.status == NEEDS_SAMPLES and search.graph.nodes[search.root].solved
         resample &= not search.is_model
-        if status == OUT_OF_MEMORY or resample or self._housekeeper.is_crowded(search):
+        is_short = status == OUT_OF_MEMORY
+        if search.graph.expanded_count and (
+            is_short or resample or self._housekeeper.is_crowded(search)
+        ):
             self._reclaim(deadline, resample)
+            if is_short:  # this one expansion may fill the new graph as it did the old
+                self._housekeeper.release_old_graph(math.inf)
             status = self._run(PREPARE_ROOT)
         if status == OUT_OF_MEMORY:
-            raise InputError(
-                f"One state's successors need over memory={self.settings.memory:g} MB."
-            )
+            megabytes = self._housekeeper.megabytes
+            self._start_over()
+            raise InputError(f"One state's successors need over memory={megabytes:g} MB.")
         if status == NEEDS_PRIOR and self._batches:
             self._batches.serve_all(search)
             self._run(PREPARE_ROOT)
@@ -194,7 +208,7 @@ class Planner:
         while (time := clock()) < deadline:
             relaxed = time < deadline - _HOME_STRETCH
             housekeeper.arena.use_huge_pages(relaxed)
-            search.pause_at = min(deadline - relaxed * _HOME_STRETCH, time + _SLICE)
+            search.pause_at = min(deadline - relaxed * _HOME_STRETCH, time + SLICE)
             status = self.status = self._run(RUN_TRIALS)
             if status == DONE:
                 return
@@ -208,9 +222,10 @@ class Planner:
                 if 2 * clock() > started + deadline or not self._searches_on_when_full:
                     return
                 self._reclaim(deadline, status == NEEDS_SAMPLES)
+                if not is_full(search.graph):
+                    self._prepare(self._run(MOVE_ROOT | PREPARE_ROOT), deadline)
                 if is_full(search.graph):  # the root's own outcomes fill it
                     return
-                self._prepare(self._run(MOVE_ROOT | PREPARE_ROOT), deadline)
                 housekeeper.release_old_graph((clock() + deadline) / 2)
             elif status == NEEDS_PRIOR and self._batches and self._batches.would_miss(deadline):
                 return
@@ -252,6 +267,7 @@ class Planner:
             converged=verdict.converged,
             optimal=verdict.optimal,
             dead_end=verdict.dead_end,
+            stop_is_best=verdict.gives_up and verdict.optimal,
             trials=trials,
             seconds=clock() - started,
             _namer=name,

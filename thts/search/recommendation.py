@@ -34,10 +34,13 @@ def recommendation_reads_prior(search: Search) -> bool:
 
 @inline
 def _has_nothing_to_compare(search: Search, root: Node) -> bool:
-    untried = False
+    """The prior's choice still gives way to a searched action, if it has not been tried itself."""
+    edges, tried = search.graph.edges, 0
     for index in range(root.first_edge, root.edge_end):
-        untried |= search.graph.edges[index].visits == 0
-    return untried and not search.recipe.initialise
+        tried += edges[index].visits > 0
+    if search.recipe.initialise or tried == root.edge_end - root.first_edge:
+        return False
+    return tried == 0 or edges[favourite(search, root)].visits > 0
 
 
 @inline
@@ -50,7 +53,7 @@ def _is_searched(search: Search, index: int) -> bool:
         following = graph.outcomes[position].node
         if following != edge.node and graph.nodes[following].first_edge != NONE:
             return True
-    return leads_to_solved(graph, index)
+    return graph.nodes[edge.node].visits > 0 and leads_to_solved(graph, index)
 
 
 @kernel

@@ -53,8 +53,9 @@ def state_bytes(word_count: int) -> int:
 
 
 def make_states(arena: Arena, word_count: int, byte_limit: int, action_count: int) -> States:
+    """`action_count` is 0 where there is no prior."""
     capacity = byte_limit // state_bytes(word_count) + 16
-    preferences = min(byte_limit // PREFERENCE_BYTES + action_count, 2**31 - 1)
+    preferences = min(byte_limit // PREFERENCE_BYTES + action_count, 2**31 - 1) * (action_count > 0)
     return States(
         word_count=word_count,
         count=1,

@@ -29,6 +29,9 @@ def give_verdict(search: Search) -> None:
     # No estimate hides a way to the goal, so this much is proved under any heuristic.
     is_lost = converged and verdict.is_held and recipe.penalty == UNBOUNDED and guaranteed == 0
     verdict.dead_end = row.heuristic == math.inf or (is_lost and not recipe.is_contested)
+    has_penalty = recipe.final_penalty < UNBOUNDED and verdict.is_held
+    is_over = verdict.dead_end or row.is_goal
+    verdict.gives_up = converged and has_penalty and held.edge == NONE and not is_over
     proved = exact and (recipe.tips_are_bounds or search.proof == PROVING or is_lost)
     proved &= not is_bounding(search)
     verdict.optimal = converged and (proved or verdict.dead_end or row.is_goal)

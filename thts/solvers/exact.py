@@ -1,85 +1,27 @@
 """The exact solver: the default search with an admissible heuristic, run until it has a proof."""
 
 import math
+from functools import cached_property
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
+
+import numpy as np
 
 from thts.compiled.machine import clock
 from thts.errors import InputError
 from thts.heuristics import HEURISTICS
-from thts.heuristics.estimator import heuristic_entry
 from thts.model.operators import Operators
 from thts.model.successors import OUTCOME_LIMIT
 from thts.model.task import Action, State, Task
 from thts.search.context import OUT_OF_MEMORY
-from thts.search.decision import Decision
-from thts.search.dp.sweep import RESTING
 from thts.search.outcomes import MOST_SAMPLES
 from thts.search.replies import Replies
 from thts.search.settings import LARGEST_COUNT
-from thts.search.values import GIVE_UP, UNBOUNDED, Value, is_certain, score
-from thts.search.verdict import is_bounding
-from thts.solvers.export import PolicyNode, Start, as_dot, as_json, reward_of
+from thts.search.values import ARRIVED, GIVE_UP, Value
+from thts.solvers.bounds import Known, known_of_root, known_unsearched
+from thts.solvers.export import PolicyNode, Start, as_dot, as_json, as_nodes
+from thts.solvers.policy_table import PolicyTable, joined, unsearched, with_goal_probabilities
 from thts.solvers.prover import Prover
-
-
-class _Answer(NamedTuple):
-    """What is known of one start."""
-
-    value: float
-    goal_probability: float
-    steps: float
-    lowest_value: float
-    highest_value: float
-    highest_goal_probability: float
-
-
-def _answer(prover: Prover, decision: Decision) -> _Answer:
-    search, penalty = prover.search, prover.settings.dead_end_penalty
-    held = search.graph.pessimistic[search.root].value
-    if prover.task.discounted:
-        return _reward_answer(prover, decision)
-    value, goal_probability = score(held, penalty or 0.0), min(1.0, held.goal_probability)
-    resting = search.sweep.phase == RESTING or not search.sweep.whole
-    hoped = search.graph.optimistic[search.root].value if resting else search.sweep.root_before
-    steering = search.recipe.penalty if resting else search.sweep.penalty_before
-    certain, is_worst = is_certain(held), prover.settings.nature == "worst"
-    if is_bounding(search) and not decision.optimal:
-        return _Answer(
-            value,
-            goal_probability,
-            held.steps,
-            0.0,
-            value if penalty and is_worst else math.inf,
-            1.0,
-        )
-    if decision.optimal:
-        bounds = value, value
-    elif penalty or (certain and steering < UNBOUNDED):
-        bounds = min(score(hoped, steering), value), value
-    else:  # nothing is known of the cost until the goal probability is
-        bounds = 0.0, value if certain else math.inf
-    # Only the unbounded penalty makes the search look for the highest goal probability.
-    highest = hoped.goal_probability if steering == UNBOUNDED else 1.0
-    proved = decision.optimal and not penalty
-    highest = goal_probability if proved else max(highest, goal_probability)
-    return _Answer(value, goal_probability, held.steps, *bounds, highest)
-
-
-def _reward_answer(prover: Prover, decision: Decision) -> _Answer:
-    """The goal probability is left for `Solution` to find from the policy."""
-    search = prover.search
-    if decision.action is None:  # a start in the goal is no arrival
-        return _Answer(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
-    held, hoped = search.graph.pessimistic[search.root], search.graph.optimistic[search.root]
-    value = reward_of(search, held.value)
-    highest = value if decision.optimal else max(value, reward_of(search, hoped.value))
-    lowest = value
-    if is_bounding(search) and prover.settings.nature == "worst":
-        highest = -search.discounting.lowest_cost
-    elif is_bounding(search):
-        lowest = reward_of(search, GIVE_UP)
-    return _Answer(value, 0.0, held.value.steps, lowest, highest, 0.0)
 
 
 class Solution:
@@ -88,50 +30,54 @@ class Solution:
     Where the start is uncertain, every figure is an expectation over the starts.
     """
 
-    def __init__(self, prover: Prover) -> None:
-        self.task = prover.task
-        self.settings = prover.settings
-        self._prover = prover
-        self._shares = [probability for probability, _ in self.task.initial_states()]
-        self.seconds = 0.0
+    def __init__(self, task: Task, keywords: dict[str, Any]) -> None:
+        self.task, self._keywords = task, keywords
+        self.settings = self._prover.settings
         self.stopped_by: str | None = None
         self._held: dict[bytes, Value] = {}  # by start
-        answers = [self._solve_from(state) for _, state in self.task.initial_states()]
-        opening = self.task.grounding.opening
-        if opening is not None and opening.is_imprecise and self.settings.nature != "nominal":
-            answers = self._let_nature_start(opening, answers)
-        self.optimal = self.stopped_by is None
-        self.counts = prover.counts
-        mean = _Answer(*(fmean(column, self._shares) for column in zip(*answers, strict=True)))
-        self.value, self.goal_probability, self.steps = mean[:3]
-        self.value_bounds = mean.lowest_value, mean.highest_value
-        is_promise = self.settings.nature != "best" or self.stopped_by != "bound"
-        lowest = mean.goal_probability * is_promise
-        self.goal_probability_bounds = lowest, mean.highest_goal_probability
-        if self.task.discounted:
-            nodes = self.policy()
-            self.goal_probability = sum(
-                share * nodes[to].goal_probability for share, to in self.starts()
-            )
-            self.goal_probability_bounds = self.goal_probability, 1.0 * self.task.has_goal
+        self._unsearched: list[State] = []
+        self._gives_up = False
 
-    def _solve_from(self, state: State) -> _Answer:
-        """The starts share one budget, and the likelier ones come first."""
-        prover, seconds, trials = self._prover, self.settings.seconds, self.settings.trials
         started = clock()
-        decision = prover.solve_start(
-            state,
-            None if seconds is None else max(0.0, seconds - self.seconds),
-            None if trials is None else max(0, trials - prover.search.counts.trials),
-        )
-        self.seconds += clock() - started
+        seconds = math.inf if self.settings.seconds is None else self.settings.seconds
+        deadline = started + seconds - self._prover.seconds_to_make
+        shares, starts = zip(*task.initial_states(), strict=True)
+        self._shares = list(shares)
+        known = [self._solve_from(state, deadline) for state in starts]
+        self.seconds = clock() - started
+        opening = task.grounding.opening
+        if opening is not None and opening.is_imprecise and self.settings.nature != "nominal":
+            known = self._let_nature_start(opening, known)
+        self.optimal = self.stopped_by is None
+        self.counts = self._prover.counts
+        self._known = Known(*(fmean(column, self._shares) for column in zip(*known, strict=True)))
+        self.value, self.steps = self._known.value, self._known.steps
+        self.value_bounds = self._known.lowest_value, self._known.highest_value
+        self.stop_is_best = self.optimal and self._gives_up and self.goal_probability == 0
+
+    @cached_property
+    def _prover(self) -> Prover:
+        return Prover(self.task, **self._keywords)
+
+    def _solve_from(self, state: State, deadline: float) -> Known:
+        """The starts share one budget, and the likelier ones come first."""
+        prover, trials = self._prover, self.settings.trials
+        if self.stopped_by == "budget" or (self._held and clock() >= deadline):
+            is_goal = self.task.is_goal(state)
+            self._unsearched.append(state)
+            self._held[state.bits] = ARRIVED if is_goal else GIVE_UP
+            self.stopped_by = self.stopped_by or (None if is_goal else "budget")
+            return known_unsearched(prover.search, self.settings, is_goal)
+        left = None if trials is None else max(0, trials - prover.search.counts.trials)
+        decision = prover.solve_start(state, deadline, left)
         if not decision.optimal and self.stopped_by is None:
             limit = "memory" if prover.status == OUT_OF_MEMORY else "budget"
             self.stopped_by = "bound" if decision.converged else limit
+        self._gives_up |= decision.stop_is_best
         self._held[state.bits] = prover.search.graph.pessimistic[prover.search.root].value
-        return _answer(prover, decision)
+        return known_of_root(prover.search, self.settings, decision)
 
-    def _let_nature_start(self, opening: Operators, answers: list[_Answer]) -> list[_Answer]:
+    def _let_nature_start(self, opening: Operators, known: list[Known]) -> list[Known]:
         is_hostile = self.settings.nature == "worst"
         replies = Replies(opening, is_hostile)
         ways = [
@@ -147,12 +93,54 @@ class Solution:
         if replies.has_given_bound:
             self.stopped_by = self.stopped_by or "bound"
         if self.stopped_by is None:
-            return answers
+            return known
         # Nature's true choice is not known, so any start may be the one.
-        _, _, _, lowest, highest, likeliest = zip(*answers, strict=True)
-        return [
-            _Answer(*answer[:3], min(lowest), max(highest), max(likeliest)) for answer in answers
-        ]
+        _, _, _, lowest, highest, likeliest = zip(*known, strict=True)
+        bounds = min(lowest), max(highest), max(likeliest)
+        return [Known(*each[:3], *bounds) for each in known]
+
+    @cached_property
+    def _table(self) -> PolicyTable:
+        """It is read out only when asked for, or when a later question could spoil the graph."""
+        tables, search = self._prover.policy(), self._prover.search
+        if self._unsearched:
+            keys = np.array([np.frombuffer(state.bits, np.int64) for state in self._unsearched])
+            is_goal = np.array([self.task.is_goal(state) for state in self._unsearched])
+            tables = [
+                *tables,
+                unsearched(keys, is_goal, search.recipe.penalty * self.task.discounted),
+            ]
+        table = joined(tables)
+        return with_goal_probabilities(table) if self.task.discounted else table
+
+    @cached_property
+    def _actions(self) -> dict[bytes, int]:
+        rows = zip(self._table.keys, self._table.actions.tolist(), strict=True)
+        return {key.tobytes(): action for key, action in rows if action >= 0}
+
+    @property
+    def goal_probability(self) -> float:
+        if not self.task.discounted:
+            return self._known.goal_probability
+        if not self.task.has_goal:
+            return 0.0
+        return fmean(self._table.goal_probabilities[self._table.roots].tolist(), self._shares)
+
+    @property
+    def goal_probability_bounds(self) -> tuple[float, float]:
+        if self.task.discounted:
+            return self.goal_probability, 1.0 * self.task.has_goal
+        is_promise = self.settings.nature != "best" or self.stopped_by != "bound"
+        return self.goal_probability * is_promise, self._known.highest_goal_probability
+
+    @property
+    def expected_reward(self) -> float | None:
+        """R P(goal) - cost, in a goal problem whose metric asks for it."""
+        reward, chance = self.task.dead_end_penalty, self.goal_probability
+        if reward is None:
+            return None
+        cost = self.value - (self.settings.dead_end_penalty or 0.0) * (1 - chance)
+        return reward * chance - cost
 
     def __repr__(self) -> str:
         return (
@@ -160,20 +148,32 @@ class Solution:
             f"optimal={self.optimal})"
         )
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The search stays behind. Another is made if a state off the policy is asked about."""
+        kept = vars(self) | {"_table": self._table, "_keywords": self._keywords | {"prior": None}}
+        return {name: kept[name] for name in kept.keys() - {"_prover", "_actions"}}
+
     def action(self, state: State) -> Action | None:
         """The policy's action. A state that it does not cover is solved, under the same limits."""
-        known = self._prover.decide(state, trials=0)
-        if known.converged or (not self.optimal and known.guaranteed_goal_probability > 0):
-            return known.held_action or known.action
-        return self._prover.decide(state).action
+        action = self._actions.get(self.task.bits_of(state))
+        if action is None:
+            known = self._prover.decide(state, trials=0)
+            action = self._actions.get(self._prover.root_key())
+        if action is not None:
+            return self.task.action_at(action)
+        if not (known.converged or (not self.optimal and known.guaranteed_goal_probability > 0)):
+            known = self._prover.decide(state)
+        if known.stop_is_best:
+            return self._prover.action_for_the_goal(state, known)
+        return known.held_action or known.action
 
     def policy(self) -> list[PolicyNode]:
         """The states that the policy can reach, `task.initial_state` first."""
-        return self._prover.policy().nodes
+        return as_nodes(self.task, self._table)
 
     def starts(self) -> list[Start]:
         """Where in `policy()` each of `task.initial_states()` is."""
-        return list(map(Start, self._shares, self._prover.policy().roots))
+        return list(map(Start, self._shares, self._table.roots.tolist()))
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -182,6 +182,8 @@ class Solution:
             "nature": self.settings.nature if self.task.imprecise else None,
             "value": self.value,
             "goal_probability": self.goal_probability,
+            "expected_reward": self.expected_reward,
+            "stop_is_best": self.stop_is_best,
             "optimal": self.optimal,
             "stopped_by": self.stopped_by,
             "steps": self.steps,
@@ -222,13 +224,4 @@ def solve(
     # The bounds hold only if no outcome is sampled and no tip is doubted.
     settings |= {"samples": MOST_SAMPLES, "prior_values": False, "pruning": 0}
     settings |= {"dead_end_penalty": dead_end_penalty, "seconds": seconds, "heuristic": heuristic}
-    prover = Prover(task, seed=seed, **settings)
-    if prover.settings.backup != "bellman":
-        raise InputError("Solving needs backup=bellman.")
-    prover.search.discounting.optimism = 1
-    recipe = prover.search.recipe
-    if recipe.is_contested:  # each new penalty would start the values afresh
-        recipe.penalty = recipe.final_penalty
-    if seconds is not None:  # the flood's heuristic must not compile on the user's time
-        heuristic_entry("zero").compile()
-    return Solution(prover)
+    return Solution(task, settings | {"seed": seed})

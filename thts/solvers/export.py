@@ -1,17 +1,10 @@
-"""The policy that a search holds, as plain data, as JSON and as a Graphviz graph."""
+"""A policy as plain data, as JSON and as a Graphviz graph."""
 
 import json
-import math
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
-from thts.compiled.entries import Entry
 from thts.model.task import State, Task
-from thts.search.context import Search
-from thts.search.dp.bellman import q_value
-from thts.search.states import NONE
-from thts.search.values import Value, score
+from thts.solvers.policy_table import DEAD_END, GIVEN_UP, GOAL, UNEXPLORED, PolicyTable
 
 EXPORT_VERSION = 1
 
@@ -36,89 +29,28 @@ class PolicyNode(NamedTuple):
     transitions: list[Transition]
 
 
-@Entry
-def _weigh_for_held_policy(search: Search, edge: int) -> None:
-    q_value(search, search.graph.pessimistic, edge)
+_KINDS: dict[int, Any] = {
+    GOAL: "goal",
+    DEAD_END: "dead end",
+    GIVEN_UP: "given up",
+    UNEXPLORED: "unexplored",
+}
 
 
-class Policy:
-    """Gathered one start at a time, since a search may drop its graph between two of them."""
-
-    def __init__(self, task: Task) -> None:
-        self.nodes: list[PolicyNode] = []
-        self.roots: list[int] = []  # [start] a position in `nodes`
-        self._task = task
-        self._proved: dict[bytes, int] = {}  # key -> position, for later starts to join
-
-    def add_start(self, search: Search, root: int, optimal: bool) -> None:
-        graph = search.graph
-        words = graph.states.words.reshape(-1, graph.states.word_count)
-        first = len(self.nodes)
-        order: list[int] = []
-        positions: dict[int, int] = {}
-
-        def key(index: int) -> bytes:
-            return words[graph.states.rows[graph.nodes[index].state].key].tobytes()
-
-        def position(index: int) -> int:
-            if optimal and key(index) in self._proved:
-                return self._proved[key(index)]
-            if index not in positions:
-                positions[index] = first + len(order)
-                order.append(index)
-            return positions[index]
-
-        self.roots.append(position(root))
-        for index in order:
-            edge = graph.edges[graph.pessimistic[index].edge]
-            if edge.shape != NONE:
-                _weigh_for_held_policy(search, graph.pessimistic[index].edge)
-            outcomes = map(graph.outcomes.__getitem__, range(edge.first_outcome, edge.outcome_end))
-            steps = [Transition(o.probability, o.cost, position(o.node)) for o in outcomes]
-            self.nodes.append(self._node(search, index, key(index), steps))
-        if self._task.discounted:
-            chances = _goal_probabilities(self.nodes)
-            self.nodes = [
-                node._replace(goal_probability=chance)
-                for node, chance in zip(self.nodes, chances, strict=True)
-            ]
-        if optimal:
-            self._proved.update((key(index), at) for index, at in positions.items())
-
-    def _node(self, search: Search, index: int, key: bytes, steps: list[Transition]) -> PolicyNode:
-        graph = search.graph
-        node, held = graph.nodes[index], graph.pessimistic[index]
-        row = graph.states.rows[node.state]
-        atoms = self._task.atoms(State(self._task, key), static=False)
-        values = held.value.goal_probability, held.value.cost
-        if self._task.discounted:
-            values = 0.0, 0.0 if row.is_goal else 0.0 - reward_of(search, held.value)
-        if held.edge != NONE:
-            action = str(self._task.action_at(graph.edges[held.edge].action))
-            return PolicyNode(atoms, "action", action, *values, steps)
-        if row.is_goal or row.heuristic == math.inf:
-            return PolicyNode(atoms, "goal" if row.is_goal else "dead end", None, *values, [])
-        return PolicyNode(atoms, "given up" if node.solved else "unexplored", None, *values, [])
-
-
-def reward_of(search: Search, value: Value) -> float:
-    """Under a discount. What a policy leaves unexplored counts as the worst that can happen."""
-    return 0.0 - score(value, search.recipe.penalty)
-
-
-def _goal_probabilities(policy: list[PolicyNode]) -> list[float]:
-    """The search does not track them under a discount, where every policy arrives."""
-    from scipy.sparse import csr_array, eye_array  # slow to import, and seldom needed
-    from scipy.sparse.linalg import spsolve
-
-    won = np.array([node.kind == "goal" for node in policy], float)
-    steps = [(at, to, p) for at, node in enumerate(policy) for p, _, to in node.transitions]
-    origins, targets, weights = np.array(steps).reshape(-1, 3).T
-    moves = csr_array((weights, (origins.astype(int), targets.astype(int))), (len(policy),) * 2)
-    # A tiny leak makes the system solvable where the policy goes round for ever.
-    return (
-        spsolve(eye_array(len(policy), format="csr") - (1 - 1e-13) * moves, won).clip(0, 1).tolist()
-    )
+def as_nodes(task: Task, table: PolicyTable) -> list[PolicyNode]:
+    by_transition = table.probabilities, table.step_costs, table.targets
+    steps = list(map(Transition, *(column.tolist() for column in by_transition)))
+    by_state = table.actions, table.goal_probabilities, table.costs, table.ends
+    nodes, first = [], 0
+    for key, action, chance, cost, end in zip(
+        table.keys, *(column.tolist() for column in by_state), strict=True
+    ):
+        atoms = task.atoms(State(task, key.tobytes()), static=False)
+        name = str(task.action_at(action)) if action >= 0 else None
+        kind = _KINDS.get(action, "action")
+        nodes.append(PolicyNode(atoms, kind, name, chance, cost, steps[first:end]))
+        first = end
+    return nodes
 
 
 def as_json(summary: dict[str, Any], starts: list[Start], policy: list[PolicyNode]) -> str:

@@ -4,20 +4,21 @@ Where a heuristic is dear and rules out little, it is quicker to list every stat
 second, blind search gets a share of the work, and takes over if it gets to the end.
 """
 
-from functools import cached_property
+import math
 from typing import Any
 
 from thts.compiled.machine import clock
+from thts.compiled.timing import running_clock
 from thts.errors import InputError
+from thts.heuristics.estimator import heuristic_entry
 from thts.model.successors import OUTCOME_LIMIT
-from thts.model.task import State
+from thts.model.task import Action, State, Task
 from thts.search.context import DONE, PAUSED
 from thts.search.decision import Decision
-from thts.search.loop import FLOOD, run
-from thts.search.planner import Planner
+from thts.search.loop import FINISH_STORING, FLOOD, run
+from thts.search.planner import SLICE, Planner
 from thts.search.settings import LARGEST_COUNT
-from thts.search.states import NONE
-from thts.solvers.export import Policy
+from thts.solvers.policy_table import PolicyTable, read_policy
 
 _WORK_BEFORE_FLOODING = 2_000_000
 _DEAR_HEURISTIC = 20_000  # work for one batch
@@ -32,38 +33,63 @@ class _Flooded(Exception):
 class Prover(Planner):
     _searches_on_when_full = False  # a proof needs the whole graph
     _falls_back = False
-    _unread: Decision | None = None  # for a start whose policy is still only in the graph
-    _unread_root = NONE
-    _blind: Planner | None = None
 
-    @cached_property
-    def _policy(self) -> Policy:
-        return Policy(self.task)
+    def __init__(self, task: Task, **keywords: Any) -> None:
+        started = running_clock()
+        super().__init__(task, **keywords)
+        if self.settings.backup != "bellman":
+            raise InputError("Solving needs backup=bellman.")
+        if self.settings.seconds is not None:  # the flood's must not compile on the user's time
+            heuristic_entry("zero").compile()
+        self._blind: Planner | None = None
+        self._tables: list[PolicyTable] = []
+        self._unread: list[int] = []  # the nodes of starts whose policy is still only in the graph
+        self.seconds_to_make = running_clock() - started
 
-    def solve_start(self, state: State, seconds: float | None, trials: int | None) -> Decision:
-        self.policy()
-        started, is_whole = clock(), len(self.task.initial_states()) == 1
+    def _start_over(self) -> None:
+        super()._start_over()
+        self.search.discounting.optimism, recipe = 1, self.search.recipe
+        if recipe.is_contested:  # each new penalty would start the values afresh
+            recipe.penalty = recipe.final_penalty
+
+    def solve_start(self, state: State, deadline: float, trials: int | None) -> Decision:
+        is_whole = len(self.task.starts.listed or ()) == 1
         if is_whole and not self.task.discounted and self.settings.trials == LARGEST_COUNT:
             self.search.pause_at_work = _WORK_BEFORE_FLOODING
+        allowed = LARGEST_COUNT if trials is None else trials
         try:
-            self._unread = self.decide(state, seconds=seconds, trials=trials)
+            decision = self._decide(state, allowed, clock(), deadline)
         except _Flooded:
             assert self._blind
             self.search, self._housekeeper = self._blind.search, self._blind._housekeeper
             self._root_state = self._blind._root_state
-            left = None if seconds is None else max(0.0, started + seconds - clock())
-            self._unread = self.decide(state, seconds=left, trials=trials)
+            decision = self._decide(state, allowed, clock(), deadline)
         self.search.pause_at_work, self._blind = 0, None
         self._refuse_samples()
-        self._unread_root = self.search.root
-        return self._unread
+        self._unread.append(self.search.root)
+        return decision
 
-    def policy(self) -> Policy:
-        """It is read out only when asked for, or when a later question could spoil the graph."""
+    def policy(self) -> list[PolicyTable]:
+        """Of all the starts so far, in one part for each graph that they took."""
         if self._unread:
-            self._policy.add_start(self.search, self._unread_root, self._unread.optimal)
-            self._unread = None
-        return self._policy
+            self._tables.append(read_policy(self.search, self._unread))
+            self._unread = []
+        return self._tables
+
+    def root_key(self) -> bytes:
+        states = self.search.graph.states
+        key = states.rows[self.search.graph.nodes[self.search.root].state].key
+        return states.words.reshape(-1, states.word_count)[key].tobytes()
+
+    def action_for_the_goal(self, state: State, given_up: Decision) -> Action | None:
+        started, seconds = clock(), self.settings.seconds
+        deadline = math.inf if seconds is None else started + seconds - given_up.seconds
+        trials = self.settings.trials or 0
+        return self._best_effort(state, given_up, trials, started, deadline).action
+
+    def _run_trials(self, started: float, deadline: float) -> None:
+        super()._run_trials(started, deadline)
+        run(self.search, FINISH_STORING)
 
     def _refuse_samples(self) -> None:
         if self.search.has_sampled:
@@ -88,11 +114,11 @@ class Prover(Planner):
             search.pause_at_work = 0
             return
         share = _SHARE_IF_DEAR if search.last_batch_work >= _DEAR_HEURISTIC else _SHARE
-        blind.pause_at_work, blind.pause_at = (
-            int(share * search.work),
-            self._equipment.answers.deadline,
-        )
-        status = run(blind, FLOOD)
+        blind.pause_at_work, deadline = int(share * search.work), self._equipment.answers.deadline
+        status = PAUSED
+        while status == PAUSED and blind.work < blind.pause_at_work and clock() < deadline:
+            blind.pause_at = min(deadline, clock() + SLICE)
+            status = run(blind, FLOOD)
         search.pause_at_work = int(1.1 * search.work)
         if blind.has_sampled or status not in (DONE, PAUSED):
             search.pause_at_work, self._blind = 0, None
