@@ -1,5 +1,8 @@
 """Tasks small enough to work by hand, and a prior given as a table."""
 
+import random
+from itertools import product
+
 import numpy as np
 
 import thts
@@ -64,3 +67,25 @@ class TablePrior:
             return answers, np.zeros(len(rows), np.float32)
 
         return BatchPrior(evaluate, self.batch_size, work=100, overlaps=self.overlaps)
+
+
+def lake(size, seed=0):
+    """A slippery grid: a move goes to either side one time in ten, and some cells are pits."""
+    rng, cells = random.Random(seed), list(product(range(size), repeat=2))
+
+    def name(x, y):
+        return f"c{min(max(x, 0), size - 1)}_{min(max(y, 0), size - 1)}"
+
+    moves = [
+        f"(m {name(x, y)} {name(x + dx, y + dy)} {name(x + dy, y + dx)} {name(x - dy, y - dx)})"
+        for x, y in cells
+        if (x, y) == (0, 0) or rng.random() > 0.08
+        for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1))
+    ]
+    return thts.loads(
+        f"""(define (domain lake) (:predicates (at ?a) (m ?a ?b ?c ?d))
+          (:action go :parameters (?a ?b ?c ?d) :precondition (and (at ?a) (m ?a ?b ?c ?d))
+            :effect (and (not (at ?a)) (probabilistic 0.8 (at ?b) 0.1 (at ?c) 0.1 (at ?d)))))
+        (define (problem lake) (:domain lake) (:objects {" ".join(name(*c) for c in cells)})
+          (:init (at c0_0) {" ".join(moves)}) (:goal (at {name(size, size)})))"""
+    )

@@ -125,9 +125,9 @@ def test_of_the_actions_that_change_nothing_the_best_paid_is_taken(rewards):
     assert decision.action.name == f"wait{rewards.index(5)}"
 
 
-def test_iterating_values_uses_up_trials():
+def test_a_discount_near_one_is_solved_within_a_few_budgets():
     task = envs.load("sysadmin:6")
     planner = thts.Planner(task, discount=0.9999, trials=200, seed=0)
     decisions = [planner.decide(task.initial_state) for _ in range(20)]
-    assert 0 < min(decision.trials for decision in decisions) < 200
-    assert not decisions[-1].converged
+    assert max(decision.trials for decision in decisions) <= 200
+    assert decisions[-1].optimal

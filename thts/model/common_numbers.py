@@ -1,15 +1,21 @@
 """Random numbers for sampling a model's outcomes, shared by the actions of one state.
 
 A search takes the best of many sampled means, so it would favour the actions that were lucky. Here
-sample k meets the same numbers whatever the action, and the samples spread evenly: draw d of
-sample k is the fraction of shift[d] + k * step[d], for an irrational step and a random shift.
+sample k meets the same numbers whatever the action, and the samples spread evenly: their first
+draws are Halton's sequence, shifted at random for each state.
 """
 
 import random
+from functools import cache
 from typing import Self
 
-_STEPS = [(5**0.5 - 1) / 2, *(prime**0.5 % 1 for prime in (2, 3, 7, 11, 13, 17, 19))]
+_BASES = (2, 3, 5, 7)
 _EXACT_BITS = 32
+
+
+@cache
+def _radical_inverse(sample: int, base: int) -> float:
+    return (sample % base + _radical_inverse(sample // base, base)) / base if sample else 0.0
 
 
 class CommonNumbers(random.Random):
@@ -24,16 +30,16 @@ class CommonNumbers(random.Random):
     def begin(self, state: int, sample: int) -> Self:
         if state != self._state:
             self._rest.seed(hash((self._seed, state)))
-            self._state, self._shifts = state, [self._rest.random() for _ in _STEPS]
+            self._state, self._shifts = state, [self._rest.random() for _ in _BASES]
         self._sample, self._draws, self.gauss_next = sample, 0, None
         return self
 
     def random(self) -> float:
         draw = self._draws
         self._draws += 1
-        if draw < len(_STEPS):
-            return (self._shifts[draw] + self._sample * _STEPS[draw]) % 1
-        if draw == len(_STEPS):
+        if draw < len(_BASES):
+            return (self._shifts[draw] + _radical_inverse(self._sample, _BASES[draw])) % 1
+        if draw == len(_BASES):
             self._rest.seed(hash((self._seed, self._state, self._sample)))
         return self._rest.random()
 

@@ -85,6 +85,7 @@ def assemble(
         group_end=batch_size,
         trials=_trials(width, operators.word_count),
         sweep=Sweep(),
+        needs_root=True,
         work_per_batch=_WORK_PER_BATCH,
         work_per_prior=prior.work if prior else 0,
         roots_of_logs=ROOTS_OF_LOGS,

@@ -243,6 +243,8 @@ class Search(Record):
     work_diving: int
     greedier_at: int  # `work_in_trials` at which to think again about greed; 0 for never
     flooded: int  # nodes; see `flood`
+    deadline: float  # of the decision
+    needs_root: bool  # it is expanded however late that makes the decision
     pause_at: float
     pause_at_work: int  # 0 for never
     next_clock_check: int

@@ -6,7 +6,9 @@ With initialisation, each new Q(s,a) = c + sum of P(s'|s,a) h(s').
 import math
 
 from thts.compiled.kernels import inline, kernel
+from thts.compiled.machine import now
 from thts.compiled.records import Words
+from thts.heuristics.relaxation import LANES
 from thts.model.successors import does_nothing
 from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, PAUSED, Search
 from thts.search.dp.bellman import outdate_parents
@@ -93,6 +95,17 @@ def _promise_room(search: Search, state: int, first_outcome: int) -> None:
 
 
 @inline
+def _is_optional(search: Search, index: int) -> bool:
+    return index != search.root or not search.needs_root
+
+
+@inline
+def _is_too_late(search: Search, index: int) -> bool:
+    is_long = search.work >= search.next_clock_check
+    return is_long and _is_optional(search, index) and now() > search.deadline
+
+
+@inline
 def _add_edge(search: Search, node: int, action: int, first_outcome: int) -> int:
     """`first_outcome` is that of the whole expansion."""
     graph, step = search.graph, search.step
@@ -109,6 +122,8 @@ def _add_edge(search: Search, node: int, action: int, first_outcome: int) -> int
     while more:
         if is_full(graph):
             return OUT_OF_MEMORY
+        if (search.is_model or graph.outcome_count % 256 == 0) and _is_too_late(search, node):
+            return PAUSED
         more = next_outcome(search, action, words)
         state = intern(graph.states, step.successor)
         _promise_room(search, state, first_outcome)
@@ -166,8 +181,11 @@ def _estimate_successors(search: Search, index: int, first_outcome: int) -> int:
     graph, search.question.unfinished = search.graph, 0
     for outcome in range(first_outcome, graph.outcome_count):
         queue_estimate(search, graph.outcomes[outcome].state)
+        if outcome % LANES == 0 and _is_too_late(search, index):
+            flush_estimates(search)
+            return PAUSED
     flush_estimates(search)
-    return PAUSED if search.question.unfinished and index != search.root else DONE
+    return PAUSED if search.question.unfinished and _is_optional(search, index) else DONE
 
 
 @kernel

@@ -48,7 +48,10 @@ class Housekeeper:
             except OSError as error:
                 self._cap = int(_SHRINKING * self._cap)
                 if self._cap < _MEGABYTE:
-                    raise InputError(f"No room for a search ({error.strerror}).") from None
+                    raise InputError(
+                        f"The system has no address space left for a search ({error.strerror}). "
+                        "Keep fewer planners at once, lower their memory=, or raise ulimit -v."
+                    ) from None
 
     def _reserve(self) -> Graph:
         byte_limit, world = int(self._cap * _GRAPH_SHARE), self._world

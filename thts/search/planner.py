@@ -123,7 +123,8 @@ class Planner:
         if started > deadline - _HOME_STRETCH:
             self._housekeeper.arena.use_huge_pages(False)
         self._root_state[:] = self._world.bits_of(state)
-        search.trials_left, self._equipment.answers.deadline = trials, deadline
+        search.trials_left = trials
+        search.deadline = self._equipment.answers.deadline = deadline
         search.sweep.allowance = min(trials * WORK_PER_TRIAL, NO_LIMIT)
         status = self._run(MOVE_ROOT | PREPARE_ROOT | ANSWER_IF_CONVERGED)
         if status == ANSWERED:

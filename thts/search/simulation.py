@@ -30,7 +30,15 @@ from thts.search.context import (
 from thts.search.discounting import tip_value
 from thts.search.evaluation import ensure_prior, estimate_of, evaluate, stand_in_for
 from thts.search.graph import is_full
-from thts.search.ingredients import CUSTOM_SIMULATION, HEURISTIC, MAX_ASNET, NO_SIMULATION, RANDOM
+from thts.search.ingredients import (
+    CUSTOM_SIMULATION,
+    HEURISTIC,
+    MAX_ASNET,
+    MOST_VISITED,
+    NO_SIMULATION,
+    PUCT,
+    RANDOM,
+)
 from thts.search.outcomes import ask_model, begin_outcomes, next_outcome, shuffle_samples
 from thts.search.states import NONE, StateRow, intern, words_of
 from thts.search.values import GIVE_UP, NOTHING, Value, after_step, capped, plus, score
@@ -108,8 +116,12 @@ def begin_simulation(search: Search, trial: Trial) -> None:
 
 @inline
 def simulates(search: Search, trial: Trial) -> bool:
-    node = search.graph.nodes[trial.node]
-    return search.recipe.simulation != NO_SIMULATION and not node.solved and node.greedy == NONE
+    node, recipe = search.graph.nodes[trial.node], search.recipe
+    # A model's simulation is dear, and one from the root adds no visit. Only PUCT would read it.
+    is_unread = recipe.recommendation == MOST_VISITED and recipe.action_selection != PUCT
+    if search.is_model and trial.depth == 0 and is_unread:
+        return False
+    return recipe.simulation != NO_SIMULATION and not node.solved and node.greedy == NONE
 
 
 @inline

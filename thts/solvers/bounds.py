@@ -61,7 +61,7 @@ def _hoped(search: Search) -> tuple[Value, float]:
 
 def _known_reward(search: Search, settings: Settings, decision: Decision) -> Known:
     """The goal probability is left to be found from the policy."""
-    if decision.action is None:  # a start in the goal is no arrival
+    if decision.action is None and decision.converged:  # a start in the goal is no arrival
         return Known(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     held = search.graph.pessimistic[search.root].value
     lowest = value = _reward_of(search, held)

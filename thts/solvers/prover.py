@@ -57,6 +57,7 @@ class Prover(Planner):
         if is_whole and not self.task.discounted and self.settings.trials == LARGEST_COUNT:
             self.search.pause_at_work = _WORK_BEFORE_FLOODING
         allowed = LARGEST_COUNT if trials is None else trials
+        self.search.needs_root = False
         try:
             decision = self._decide(state, allowed, clock(), deadline)
         except _Flooded:
@@ -64,7 +65,7 @@ class Prover(Planner):
             self.search, self._housekeeper = self._blind.search, self._blind._housekeeper
             self._root_state = self._blind._root_state
             decision = self._decide(state, allowed, clock(), deadline)
-        self.search.pause_at_work, self._blind = 0, None
+        self.search.pause_at_work, self.search.needs_root, self._blind = 0, True, None
         self._refuse_samples()
         self._unread.append(self.search.root)
         return decision
@@ -114,8 +115,8 @@ class Prover(Planner):
             search.pause_at_work = 0
             return
         share = _SHARE_IF_DEAR if search.last_batch_work >= _DEAR_HEURISTIC else _SHARE
-        blind.pause_at_work, deadline = int(share * search.work), self._equipment.answers.deadline
-        status = PAUSED
+        blind.pause_at_work, deadline = int(share * search.work), search.deadline
+        status, blind.deadline = PAUSED, deadline
         while status == PAUSED and blind.work < blind.pause_at_work and clock() < deadline:
             blind.pause_at = min(deadline, clock() + SLICE)
             status = run(blind, FLOOD)

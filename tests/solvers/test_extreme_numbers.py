@@ -1,0 +1,128 @@
+"""Probabilities down to 1e-9 and amounts up to 1e12, against exact fractions."""
+
+import pytest
+from pytest import approx
+
+import thts
+from tests import faults
+from tests.oracles.exact import Exact, random_moves, task_of
+from tests.oracles.interpreter import World
+from tests.oracles.maps import lake, map_task
+from tests.oracles.value_iteration import table_of
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*can never be reached")
+
+ENOUGH = 5000  # trials, so that a search that never ends fails rather than hangs
+OBJECTIVES = {
+    "goal first": [{}],
+    "penalty": [{"dead_end_penalty": penalty} for penalty in (50, 500, 10**6, 10**12)],
+    "reward": [{"discount": discount} for discount in (0.9, 0.99, 0.999999)],
+}
+
+
+class Case:
+    def __init__(self, seed, objective, nature):
+        choices = OBJECTIVES[objective]
+        self.settings = dict(choices[seed % len(choices)])
+        self.penalty, self.discount = map(self.settings.get, ("dead_end_penalty", "discount"))
+        moves = random_moves(seed, objective == "reward", nature is not None)
+        self.task = task_of(moves)
+        self.exact = Exact(moves, self.penalty, self.discount, nature or "worst")
+        self.settings["heuristic"] = ["h-max", "zero"][seed // 12 % 2]
+        if self.task.imprecise:
+            self.settings["nature"] = nature
+
+    def figures(self, value):
+        """The value and the goal probability, as a solution gives them."""
+        failure, cost = value
+        if self.discount:
+            return float(-cost), None
+        return float(cost + (self.penalty or 0) * failure), float(1 - failure)
+
+
+def is_at_most(first, second):
+    return first <= second or first == approx(second, rel=1e-6, abs=1e-9)
+
+
+def check_proof(case):
+    solution = thts.solve(case.task, trials=ENOUGH, **case.settings)
+    assert solution.optimal
+    for value in case.exact.best(), case.exact.value_of(solution):
+        figure, goal_probability = case.figures(value)
+        assert solution.value == approx(figure, rel=1e-6, abs=1e-9)
+        if not (case.penalty or case.discount):
+            assert solution.goal_probability == approx(goal_probability, rel=1e-6, abs=1e-100)
+
+
+def check_bounds(case, trials):
+    solution = thts.solve(case.task, trials=trials, **case.settings)
+    best, highest_goal_probability = case.figures(case.exact.best())
+    own, goal_probability = case.figures(case.exact.value_of(solution))
+    lowest, highest = solution.value_bounds
+    assert is_at_most(lowest, best)
+    assert is_at_most(best, highest)
+    if case.penalty:
+        assert is_at_most(own, solution.value)
+    elif not case.discount:
+        assert is_at_most(solution.goal_probability, goal_probability)
+        assert is_at_most(highest_goal_probability, solution.goal_probability_bounds[1])
+
+
+@pytest.mark.parametrize("nature", [None, "worst", "best"])
+@pytest.mark.parametrize("objective", OBJECTIVES)
+@pytest.mark.parametrize("seed", range(36))
+def test_the_policy_is_proved_and_the_bounds_hold_on_the_way(seed, objective, nature):
+    case = Case(seed, objective, nature)
+    check_proof(case)
+    check_bounds(case, trials=seed % 4)
+
+
+@pytest.mark.parametrize(
+    ("name", "goal_probability", "value"),
+    [
+        ("safe-retry", 1, 2e9 - 1),
+        ("rare-exit-1e-9", 0.5, 1e9 - 1),
+        ("ladder-30", 0.7, 3 * 2**29 - 2),
+        ("tie-with-self-loop", 0.25, 0),
+        ("unused-penalty", 0, 1 / (1 - 0.99**2)),
+    ],
+)
+def test_known_results_are_proved_and_planned(name, goal_probability, value):
+    task = faults.load(name)
+    solution = thts.solve(task, trials=ENOUGH)
+    assert solution.optimal
+    assert (solution.goal_probability, solution.value) == approx((goal_probability, value))
+    decision = thts.Planner(task, trials=ENOUGH, seed=0).decide(task.initial_state)
+    assert decision.optimal
+    assert decision.guaranteed_goal_probability == approx(goal_probability)
+    assert decision.action == solution.action(task.initial_state)
+
+
+@pytest.mark.parametrize("rare_steps", [2, 3, 6])
+def test_a_sure_way_is_found_however_many_rare_steps_it_chains(rare_steps):
+    places = ["start", *(f"p{index}" for index in range(1, rare_steps)), "goal"]
+    climbs = {
+        f"try{index}": (place, 1, {places[index + 1]: "1e-9", "rest": "0.999999999"})
+        for index, place in enumerate(places[:-1])
+    }
+    gamble = "start", 1, {"goal": 0.95, "pit": 0.05}
+    solution = thts.solve(map_task(gamble=gamble, back=("rest", 1, "start"), **climbs), trials=500)
+    assert solution.optimal
+    assert solution.goal_probability == approx(1)
+
+
+def test_a_slippery_grid_is_proved_in_a_few_hundred_passes_over_it():
+    task = lake(24)
+    solution = thts.solve(task, trials=20_000)
+    assert solution.optimal
+    assert solution._prover.search.work < 30_000_000
+    nearly = thts.solve(task, dead_end_penalty=1e12)
+    assert solution.goal_probability == approx(nearly.goal_probability)
+
+
+def test_machines_that_wear_are_proved_within_a_small_budget():
+    task = faults.load("maintenance", "maintenance-5")
+    solution = thts.solve(task, trials=ENOUGH)
+    assert solution.optimal
+    world = World(task.problem)
+    assert solution.value == approx(table_of(world).discounted(0.99, 0)[0][world.initial])
