@@ -121,11 +121,14 @@ def test_a_full_graph_and_its_sweeps_stay_within_the_cap(name, algorithm, monkey
 
     def measured(planner, *arguments):
         written.append(written_bytes(planner))
+        if len(written) == 3:
+            raise KeyboardInterrupt
         reclaim(planner, *arguments)
 
     monkeypatch.setattr(thts.Planner, "_reclaim", measured)
     planner = thts.Planner(task, algorithm=algorithm, heuristic="zero", memory=8, seed=0)
-    planner.decide(task.initial_state, trials=3000 if algorithm == "auto" else 40_000)
+    with contextlib.suppress(KeyboardInterrupt):
+        planner.decide(task.initial_state, trials=10**6)
     assert 4e6 < max(written) <= 8e6 * 15 / 16  # the rest is for the copy
 
 

@@ -77,6 +77,10 @@ def test_the_policy_is_proved_and_the_bounds_hold_on_the_way(seed, objective, na
     check_bounds(case, trials=seed % 4)
 
 
+def test_an_unproved_policy_takes_no_risk_that_its_goal_probability_counts_only_once():
+    check_bounds(Case(830, "goal first", None), trials=2)
+
+
 @pytest.mark.parametrize(
     ("name", "goal_probability", "value"),
     [

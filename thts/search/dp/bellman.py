@@ -86,6 +86,14 @@ def is_safe_switch(search: Search, q: Value, in_force: Value) -> bool:
     return not (may_hide or is_less_likely(q, in_force))
 
 
+@inline
+def _may_hold(search: Search, q: Value, in_force: Value) -> bool:
+    """A cycle would repeat a risk that a backup counts once, and so break the guarantee."""
+    if search.recipe.final_penalty == UNBOUNDED and is_less_likely(q, in_force):
+        return False
+    return is_safe_switch(search, q, in_force)
+
+
 @kernel
 def update_bound(search: Search, bounds: Rows[Bound], index: int, is_held: bool) -> None:
     """The edge in force is replaced only by a better one, so equal edges never form a loop."""
@@ -98,7 +106,7 @@ def update_bound(search: Search, bounds: Rows[Bound], index: int, is_held: bool)
     for edge in range(node.first_edge, node.edge_end):
         if edge != in_force:
             q = q_value(search, bounds, edge)
-            if is_better(q, best, penalty) and (not is_held or is_safe_switch(search, q, best)):
+            if is_better(q, best, penalty) and (not is_held or _may_hold(search, q, best)):
                 best, bound.edge = q, edge
     if has_moved(best, bound.value):  # or else changes that nobody passes on could add up
         bound.value = best
