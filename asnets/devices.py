@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from typing import TYPE_CHECKING
 
 from thts.errors import InputError
@@ -24,7 +25,17 @@ def chosen_device(name: str | None, port_count: int, batch_size: int) -> str | N
         return None
     import torch
 
-    return "cuda" if torch.cuda.is_available() else None
+    if not torch.cuda.is_available():
+        return None
+    if fault := _fault_of(torch.device("cuda")):
+        warn_of_unusable_gpu(fault)
+        return None
+    return "cuda"
+
+
+def warn_of_unusable_gpu(fault: Exception) -> None:
+    log = logging.getLogger("thts")
+    log.warning("The GPU cannot be used: %s. Using the CPU.", _first_sentence(fault))
 
 
 def checked_device(name: str) -> torch.device:
@@ -37,12 +48,25 @@ def checked_device(name: str) -> torch.device:
             f'The device "{name}" is not available. Give "{AUTO}", or a torch device such as '
             '"cuda" or "cuda:1", or leave it out to use the CPU.'
         ) from None
-    try:
-        torch.zeros(1, device=device).cpu()
-    # Torch reports a missing backend in all these ways.
-    except (RuntimeError, AssertionError, ImportError) as error:
-        reason = str(error).strip().splitlines()[0].partition(". ")[0].rstrip(".")
+    if fault := _fault_of(device):
         raise InputError(
-            f'The device "{name}" is not available: {reason}. Leave it out to use the CPU.'
-        ) from None
+            f'The device "{name}" is not available: {_first_sentence(fault)}. '
+            "Leave it out to use the CPU."
+        ) from fault
     return device
+
+
+def _fault_of(device: torch.device) -> Exception | None:
+    """Torch can list a GPU that is full, too old for its kernels, or inherited through a fork."""
+    import torch
+
+    try:
+        (torch.zeros(1, device=device) + 1).cpu()  # zeros alone need no kernel
+    # Torch reports a missing backend in all these ways.
+    except (RuntimeError, AssertionError, ImportError, torch.cuda.DeferredCudaCallError) as error:
+        return error
+    return None
+
+
+def _first_sentence(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".") or repr(error)

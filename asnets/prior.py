@@ -11,7 +11,7 @@ import numpy as np
 from asnets import checkpoint
 from asnets.architecture import Architecture, Weights
 from asnets.compiled_evaluator import evaluate, make_network
-from asnets.devices import AUTO, checked_device, chosen_device
+from asnets.devices import AUTO, checked_device, chosen_device, warn_of_unusable_gpu
 from asnets.settings import TrainingSettings
 from asnets.signature import Signature, differences, signature_of
 from asnets.wiring import wire
@@ -44,16 +44,21 @@ class Prior:
     ) -> CompiledPrior | BatchPrior:
         """The planner calls this."""
         check_domain(self.architecture, task)
-        wiring = wire(task)
-        device = chosen_device(device or self.device, len(wiring.port_link), usual_batch)
+        wiring, asked = wire(task), device or self.device
         work = _WORK_PER_PORT * len(wiring.port_link)
-        if device is None:
-            network = make_network(self.architecture, self.weights, task, wiring)
-            return CompiledPrior(PlugIn.of(evaluate, network), work)
-        from asnets.torch_evaluator import TorchEvaluator  # torch takes seconds to import
+        device = chosen_device(asked, len(wiring.port_link), usual_batch)
+        if device is not None:
+            from asnets.torch_evaluator import shared_evaluator  # torch takes seconds to import
 
-        evaluator = TorchEvaluator(self.architecture, self.weights, task, wiring, device)
-        return BatchPrior(evaluator, evaluator.batch_size, work, overlaps=usual_batch > 1)
+            try:
+                evaluator = shared_evaluator(self.architecture, self.weights, task, device)
+                return BatchPrior(evaluator, evaluator.batch_size, work, overlaps=usual_batch > 1)
+            except RuntimeError as fault:  # such as too little memory for this problem
+                if asked != AUTO:
+                    raise
+                warn_of_unusable_gpu(fault)
+        network = make_network(self.architecture, self.weights, task, wiring)
+        return CompiledPrior(PlugIn.of(evaluate, network), work)
 
     def policy(self, task: Task) -> Callable[[State], dict[Action, float]]:
         """A function from a state to the probability of each applicable action."""
