@@ -126,6 +126,8 @@ def compare(search: Search, index: int, edge: int, q: Value, in_force: Value) ->
         if hidden:
             search.component.has_paid_for_safety |= hidden * plain < 0
             return hidden
+        if search.component.has_paid_for_safety and not search.component.is_relaxed:
+            return 0  # costs can wait for the rounds without hidden risks
     if penalty == UNBOUNDED and not is_close(q.cost, in_force.cost):
         return plain
     return _advantage(search, index, edge, COST) or plain

@@ -38,13 +38,16 @@ class Component(Record):
     responses: Floats  # nature's at the root, set aside while a recommendation asks for others
 
     phase: int
+    rounds: int
     cursor: int
     has_switched: bool  # in this pass
+    has_responded: bool  # nature has changed a response since the last evaluation
     has_residuals: bool  # under the present policy
     has_hidden_gains: bool  # some choice has been decided by less than the tolerance
-    has_paid_for_safety: bool  # in this pass, a hidden risk has outweighed a saving
+    has_paid_for_safety: bool  # a hidden risk has outweighed a saving
     is_relaxed: bool  # hidden risks have been found not to add up
 
+    lap_allowance: int  # the work left for laps in this round
     heap: Ints  # of members
     heap_keys: Floats
     heap_size: int

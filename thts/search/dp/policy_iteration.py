@@ -2,6 +2,8 @@
 
 A round evaluates the policy exactly, then lets nature improve its responses or, once it cannot,
 lets the agent improve its edges (Hoffman and Karp, 1966). It ends when neither can gain.
+In the first few rounds the agent does not wait for nature. That saves most rounds, but could go on
+for ever.
 
 The first result heeds every risk that `advantages` can find, whatever avoiding it costs. Goal
 probabilities within the tolerance count as equal, however, so the rounds then go on without those
@@ -16,7 +18,7 @@ from thts.search.dp.chain import add_equation, add_transition, clear
 from thts.search.dp.component import OUTSIDE, Component, position_of
 from thts.search.dp.evaluation import begin_evaluation, evaluate_further
 from thts.search.dp.improvement import improve_edge, improve_response
-from thts.search.dp.prioritised import pass_on_best
+from thts.search.dp.prioritised import enter_next_lap, pass_on_best
 from thts.search.states import NONE
 from thts.search.values import (
     GIVE_UP,
@@ -37,9 +39,12 @@ from thts.search.values import (
     _IMPROVING,
     _RAISING,
     _PASSING_ON,
+    _RELAPPING,
     _RELAXING,
     OPTIMAL,
-) = range(10)
+) = range(11)
+
+_HASTY_ROUNDS = 8
 
 
 @inline
@@ -49,7 +54,9 @@ def _enter(component: Component, phase: int) -> None:
 
 @inline
 def _begin_round(component: Component) -> None:
-    component.has_residuals = component.has_paid_for_safety = False
+    component.has_residuals = False
+    component.has_responded, component.lap_allowance = False, 0
+    component.rounds += 1
     clear(component.evaluator.chain, False)
     _enter(component, _WRITING)
 
@@ -57,8 +64,8 @@ def _begin_round(component: Component) -> None:
 @inline
 def begin_policy_iteration(component: Component) -> None:
     """`bounds` must have the members' first policy, and the values of the nodes round them."""
-    component.has_hidden_gains = component.is_relaxed = False
-    component.heap_size = 0
+    component.has_hidden_gains = component.has_paid_for_safety = component.is_relaxed = False
+    component.heap_size = component.rounds = 0
     _begin_round(component)
 
 
@@ -153,6 +160,8 @@ def _visit(search: Search, position: int) -> None:
         improve_edge(search, position)
     elif component.phase == _RAISING:
         _raise(search, position)
+    elif component.phase == _RELAPPING:
+        enter_next_lap(search, position)
     else:
         _relax(component, position)
 
@@ -163,9 +172,14 @@ def _end_pass(search: Search) -> None:
     if phase == _WRITING:
         begin_evaluation(component.evaluator)
         _enter(component, _EVALUATING)
+    elif phase == _RELAPPING and component.heap_size:
+        _enter(component, _PASSING_ON)
     elif phase == _RAISING or (phase == _IMPROVING and component.has_switched):
         _enter(component, phase + 1)
-    elif component.has_switched:
+    elif phase == _RESPONDING and component.rounds <= _HASTY_ROUNDS:
+        component.has_responded = component.has_switched
+        _enter(component, _IMPROVING)
+    elif component.has_switched or component.has_responded or phase == _RELAPPING:
         _begin_round(component)
     elif phase == _READING and not component.has_residuals:
         _enter(component, _SEEKING_RESIDUALS)
@@ -187,9 +201,14 @@ def iterate_policy(search: Search, work: int) -> None:
             if evaluate_further(component.evaluator):
                 _enter(component, _READING)
             search.work += component.evaluator.chain.work
+            component.lap_allowance += component.evaluator.chain.work
         elif component.phase == _PASSING_ON:
             if component.heap_size:
+                before = search.work
                 pass_on_best(search)
+                component.lap_allowance -= search.work - before
+            elif component.has_switched and component.lap_allowance > 0:
+                _enter(component, _RELAPPING)
             else:
                 _begin_round(component)
         elif component.cursor < len(component.nodes):

@@ -1,7 +1,8 @@
 """Prioritised sweeping: passes one round's gains back through a component, best value first.
 
-Each node is taken once, as in Dijkstra's algorithm. Without it, policy iteration would need a round
-for each step that a gain has to travel.
+In one *lap* each node is taken once, as in Dijkstra's algorithm. Without it, policy iteration would
+need a round for each step that a gain has to travel. Further laps take the nodes that have gained
+since, for as long as they change edges and are cheaper than an evaluation.
 """
 
 from thts.compiled.kernels import inline, kernel
@@ -14,7 +15,7 @@ from thts.search.values import Value, has_moved, is_better, is_close, is_tied, s
 # The order only saves work, so a penalty that keeps costs visible stands in for a larger one.
 _LARGEST_PENALTY = 1e7
 _STEP_COST = 1e-6
-_TAKEN = -1
+_TAKEN, _GAINED_SINCE = -1, -2
 
 
 @inline
@@ -29,7 +30,8 @@ def push(search: Search, position: int, value: Value) -> None:
     component = search.component
     key = score(value, min(search.recipe.penalty, _LARGEST_PENALTY)) + _STEP_COST * value.steps
     place = component.members[position].heap_place
-    if place == _TAKEN:
+    if place < 0:
+        component.members[position].heap_place = _GAINED_SINCE
         return
     if place == 0:
         component.heap_size += 1
@@ -38,6 +40,14 @@ def push(search: Search, position: int, value: Value) -> None:
         _place(component, place, component.heap[place >> 1], component.heap_keys[place >> 1])
         place >>= 1
     _place(component, place, position, key)
+
+
+@inline
+def enter_next_lap(search: Search, position: int) -> None:
+    component, member = search.component, search.component.members[position]
+    has_gained, member.heap_place = member.heap_place == _GAINED_SINCE, 0
+    if has_gained:
+        push(search, position, component.bounds[component.nodes[position]].value)
 
 
 @inline
@@ -82,5 +92,6 @@ def pass_on_best(search: Search) -> None:
                 continue
             if member.switches == MOST_SWITCHES:
                 continue
+            component.has_switched = True
         bound.value, bound.edge = q, edge
         push(search, position, q)
