@@ -4,6 +4,8 @@ import csv
 
 import thts
 from benchmarks.common import FOLDER, ippc, timed
+from tests import faults
+from tests.oracles.maps import lake
 
 
 def figures():
@@ -19,3 +21,11 @@ def figures():
     solution = thts.solve(ippc("zenotravel", 1, unit_costs=False))
     figure = f"cost {solution.value:g} in {solution.steps:g} steps"
     yield "Zenotravel p01 at its own costs", figure, "cost 500 in 60 steps"
+    cycles = {
+        "ladder-30": faults.load("ladder-30"),
+        "maintenance 5": faults.load("maintenance", "maintenance-5"),
+        "a slippery grid of 64 by 64": lake(64),
+    }
+    for name, task in cycles.items():
+        seconds, solution = timed(lambda task=task: thts.solve(task))
+        yield name, f"{solution} in {seconds:.3f} s", "proved in 1 s"

@@ -1,6 +1,7 @@
 """Tasks small enough to work by hand, and a prior given as a table."""
 
 import random
+import re
 from itertools import product
 
 import numpy as np
@@ -20,7 +21,9 @@ def map_task(**moves):
             destinations = {destinations: 1}
         places |= {place, *destinations}
         branches = " ".join(f"{p} ({there})" for there, p in destinations.items())
-        kind = "imprecise" if "(" in str(list(destinations.values())) else "probabilistic"
+        kind = (
+            "imprecise" if re.search(r"\(\d", str(list(destinations.values()))) else "probabilistic"
+        )
         actions.append(
             f"(:action {name} :precondition ({place}) :effect "
             f"(and (not ({place})) (decrease (reward) {cost}) ({kind} {branches})))"

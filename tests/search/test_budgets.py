@@ -11,6 +11,7 @@ import pytest
 import envs
 import thts
 from tests import faults
+from tests.faults.models import Inventory
 from tests.oracles.maps import lake
 from tests.search.test_memory import CORRIDOR
 from thts.search import planner as planner_module
@@ -103,6 +104,19 @@ def test_solving_leaves_an_expansion_that_would_miss_the_deadline():
     solution = thts.solve(task, seconds=0)
     assert solution._prover.search.work < 20_000
     assert solution.value_bounds[0] <= 0 < 1000 < solution.value_bounds[1]
+
+
+def test_with_no_time_a_model_is_stepped_once_for_each_action():
+    class Counted(Inventory):
+        steps = 0
+
+        def step(self, state, order, rng):
+            self.steps += 1
+            return super().step(state, order, rng)
+
+    model = Counted()
+    decision = thts.Planner(model, merge=True).decide((0, 0), seconds=0)
+    assert model.steps == len(decision.options) == 21
 
 
 def written_bytes(planner):

@@ -115,6 +115,49 @@ def test_a_sure_way_is_found_however_many_rare_steps_it_chains(rare_steps):
     assert solution.goal_probability == approx(1)
 
 
+def against_a_drift(length, **ways):
+    """Each way is a cost and a chance of going forward. The first cell costs 1 to leave."""
+    places = ["start", *(f"p{index}" for index in range(1, length)), "goal"]
+    moves = {
+        f"{name}{at}": (places[at], cost, {places[at + 1]: p, places[at - 1]: f"(- 1 {p})"})
+        for at in range(1, length)
+        for name, (cost, p) in ways.items()
+    }
+    return task_of({"bounce": ("start", 1, {"p1": 1})} | moves)
+
+
+@pytest.mark.parametrize("length", [100, 300, 330])
+def test_a_first_policy_too_slow_for_a_double_does_not_spoil_the_best(length):
+    solution = thts.solve(against_a_drift(length, drift=(0, 0.001), push=(1, 0.6)), trials=10**5)
+    assert solution.optimal
+    assert solution.value == approx(5 * length - 12)
+
+
+@pytest.mark.parametrize("length", [200, 315, 320, 400, 700])
+def test_a_sure_way_too_slow_for_a_double_is_still_sure_but_not_proved(length):
+    task = against_a_drift(length, drift=(1, 0.1))
+    solution = thts.solve(task, trials=10**5)
+    assert solution.goal_probability == approx(1)
+    assert solution.stopped_by == (None if length == 200 else "range")
+    assert not thts.Planner(task, trials=10**5).decide(task.initial_state).dead_end
+
+
+@pytest.mark.parametrize("length", [20, 40])
+def test_a_goal_too_unlikely_for_a_double_is_no_dead_end(length):
+    places = ["start", *(f"p{index}" for index in range(1, length)), "goal"]
+    task = task_of(
+        {
+            f"try{at}": (places[at], 1, {places[at + 1]: "1e-9", "pit": "0.999999999"})
+            for at in range(length)
+        }
+    )
+    solution = thts.solve(task)
+    assert solution.goal_probability == approx(1e-9**length, rel=1e-6, abs=0)
+    assert solution.goal_probability_bounds[1] > 0
+    assert solution.stopped_by == (None if length == 20 else "range")
+    assert not thts.Planner(task, trials=1000).decide(task.initial_state).dead_end
+
+
 def test_a_slippery_grid_is_proved_in_a_few_hundred_passes_over_it():
     task = lake(24)
     solution = thts.solve(task, trials=20_000)

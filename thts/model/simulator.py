@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from thts.compiled.machine import clock
 from thts.errors import InputError
 from thts.model.common_numbers import CommonNumbers
 from thts.model.credal import CredalSet
@@ -88,9 +89,12 @@ class Simulator:
         return self.code_of(following), self.checked_reward(reward)
 
     def transitions(
-        self, code: int, position: int, samples: int
+        self, code: int, position: int, samples: int, deadline: float
     ) -> tuple[list[Transition], CredalSet | None]:
-        """The model's own, or else the shares of at least so many samples, which are kept."""
+        """The model's own, or else the shares of at least so many samples, which are kept.
+
+        After the deadline, one sample has to do.
+        """
         if self.lists_outcomes:
             state, actions = self.known[code]
             listed, bounds = self._outcomes(state, actions[position])
@@ -98,6 +102,8 @@ class Simulator:
             return rows, bounds
         tally = self._tallies.setdefault((code, position), Counter())
         for sample in range(tally.total(), samples):
+            if sample and clock() > deadline:
+                break
             tally[self.draw(code, position, sample)] += 1
         total = tally.total()
         return [(count / total, *outcome) for outcome, count in tally.items()], None

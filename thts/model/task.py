@@ -151,12 +151,15 @@ class Task:
 
     def initial_states(self) -> list[tuple[float, State]]:
         """Every state that the task can start in, with its probability, the likeliest first."""
+        return [(probability, State(self, bits)) for probability, bits in self._listed_starts()]
+
+    def _listed_starts(self) -> list[tuple[float, bytes]]:
         if self.starts.listed is None:
             raise InputError(
                 f'"{self.name}" can start in more than {OUTCOME_LIMIT:,} ways, too many to list '
                 "or to solve. Play it, or draw a start with task.sample_initial."
             )
-        return [(probability, State(self, bits)) for probability, bits in self.starts.listed]
+        return self.starts.listed
 
     def sample_initial(self, rng: random.Random) -> State:
         """A random start. It takes one draw from `rng`, or none if the start is certain."""

@@ -106,7 +106,7 @@ class Answers:
     def _list_outcomes(self) -> None:
         question = self.question
         rows, bounds = self._simulator.transitions(
-            question.code, question.action, self._first_samples
+            question.code, question.action, self._first_samples, self.deadline
         )
         question.has_intervals = bounds is not None
         if bounds:

@@ -36,7 +36,7 @@ class Housekeeper:
     @property
     def megabytes(self) -> float:
         """The cap in force."""
-        return self._cap / _MEGABYTE
+        return round(self._cap / _MEGABYTE, 6)
 
     def fresh_graph(self) -> Graph:
         """It comes with a new `component`, and leaves as much address space as it takes."""

@@ -13,6 +13,11 @@ UNBOUNDED = 1e300
 TOLERANCE = 1e-12  # values this close, relatively, may differ by rounding alone
 _ROUNDING = 1e-14  # of one backup
 
+# A walk against a drift arrives with a chance below any double. So no chance falls under LEAST, and
+# no amount rises over its inverse. What is possible then stays possible; see `is_out_of_range`.
+LEAST = 1e-250
+_LEAST_TRUSTED = 1e-200
+
 
 class Value(NamedTuple):
     """The two probabilities add up to 1. Both are kept, as either can be too small to subtract."""
@@ -59,6 +64,20 @@ def is_less_likely(value: Value, other: Value) -> bool:
 @inline
 def is_certain(value: Value) -> bool:
     return value.failure_probability == 0 and value.goal_probability > 0
+
+
+@inline
+def is_out_of_range(value: Value) -> bool:
+    """LEAST may then have changed it. But a sure way that is free stays so."""
+    is_slow = value.steps * _LEAST_TRUSTED > 1 and not (is_certain(value) and value.cost == 0)
+    return is_slow or 0 < value.goal_probability < _LEAST_TRUSTED
+
+
+@inline
+def kept_possible(value: Value, is_possible: bool) -> Value:
+    if is_possible and value.goal_probability < LEAST:
+        return Value(LEAST, value.failure_probability, value.cost, value.steps)
+    return value
 
 
 @inline

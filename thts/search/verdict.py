@@ -6,7 +6,7 @@ from thts.compiled.kernels import inline, kernel
 from thts.search.context import Search
 from thts.search.convergence import PROVING, guarantee, is_converged
 from thts.search.states import NONE
-from thts.search.values import UNBOUNDED
+from thts.search.values import UNBOUNDED, is_certain, is_out_of_range
 
 
 @inline
@@ -23,7 +23,8 @@ def give_verdict(search: Search) -> None:
     verdict.held_action = graph.edges[held.edge].action if held.edge != NONE else -1
     verdict.is_held = exact and not search.discounting.is_on
     guaranteed = 1.0 if row.is_goal else guarantee(search, held.value) * verdict.is_held
-    verdict.guarantee = min(guaranteed, 1.0)
+    is_doubtful = is_out_of_range(held.value) and not is_certain(held.value)
+    verdict.guarantee = 0.0 if is_doubtful else min(guaranteed, 1.0)
     verdict.converged = converged = is_converged(search)
     verdict.has_policy = exact and (converged or root.was_solved)
     # No estimate hides a way to the goal, so this much is proved under any heuristic.
@@ -33,5 +34,5 @@ def give_verdict(search: Search) -> None:
     is_over = verdict.dead_end or row.is_goal
     verdict.gives_up = converged and has_penalty and held.edge == NONE and not is_over
     proved = exact and (recipe.tips_are_bounds or search.proof == PROVING or is_lost)
-    proved &= not is_bounding(search)
+    proved &= not (is_bounding(search) or is_out_of_range(held.value))
     verdict.optimal = converged and (proved or verdict.dead_end or row.is_goal)

@@ -7,7 +7,7 @@ from thts.search.context import Search
 from thts.search.decision import Decision
 from thts.search.dp.sweep import RESTING
 from thts.search.settings import Settings
-from thts.search.values import GIVE_UP, UNBOUNDED, Value, is_certain, score
+from thts.search.values import GIVE_UP, UNBOUNDED, Value, is_certain, is_out_of_range, score
 from thts.search.verdict import is_bounding
 
 
@@ -25,6 +25,8 @@ def known_of_root(search: Search, settings: Settings, decision: Decision) -> Kno
         return _known_reward(search, settings, decision)
     held, penalty = search.graph.pessimistic[search.root].value, settings.dead_end_penalty
     value, goal_probability = score(held, penalty or 0.0), min(1.0, held.goal_probability)
+    if is_out_of_range(held):
+        return Known(math.inf, 1.0 * is_certain(held), math.inf, 0.0, math.inf, 1.0)
     hoped, steering = _hoped(search)
     if is_bounding(search) and not decision.optimal:
         highest = value if penalty and settings.nature == "worst" else math.inf
@@ -36,7 +38,7 @@ def known_of_root(search: Search, settings: Settings, decision: Decision) -> Kno
     else:  # nothing is known of the cost until the goal probability is
         bounds = 0.0, value if is_certain(held) else math.inf
     # Only the unbounded penalty makes the search look for the highest goal probability.
-    highest = hoped.goal_probability if steering == UNBOUNDED else 1.0
+    highest = min(1.0, hoped.goal_probability) if steering == UNBOUNDED else 1.0
     proved = decision.optimal and not penalty
     highest = goal_probability if proved else max(highest, goal_probability)
     return Known(value, goal_probability, held.steps, *bounds, highest)

@@ -2,7 +2,6 @@
 
 import math
 from functools import cached_property
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,19 @@ from thts.heuristics import HEURISTICS
 from thts.model.operators import Operators
 from thts.model.successors import OUTCOME_LIMIT
 from thts.model.task import Action, State, Task
-from thts.search.context import OUT_OF_MEMORY
 from thts.search.outcomes import MOST_SAMPLES
 from thts.search.replies import Replies
 from thts.search.settings import LARGEST_COUNT
 from thts.search.values import ARRIVED, GIVE_UP, Value
 from thts.solvers.bounds import Known, known_of_root, known_unsearched
 from thts.solvers.export import PolicyNode, Start, as_dot, as_json, as_nodes
-from thts.solvers.policy_table import PolicyTable, joined, unsearched, with_goal_probabilities
+from thts.solvers.policy_table import (
+    PolicyTable,
+    in_goal,
+    joined,
+    unsearched,
+    with_goal_probabilities,
+)
 from thts.solvers.prover import Prover
 
 
@@ -34,23 +38,33 @@ class Solution:
         self.task, self._keywords = task, keywords
         self.settings = self._prover.settings
         self.stopped_by: str | None = None
-        self._held: dict[bytes, Value] = {}  # by start
-        self._unsearched: list[State] = []
         self._gives_up = False
 
         started = clock()
         seconds = math.inf if self.settings.seconds is None else self.settings.seconds
         deadline = started + seconds - self._prover.seconds_to_make
-        shares, starts = zip(*task.initial_states(), strict=True)
-        self._shares = list(shares)
-        known = [self._solve_from(state, deadline) for state in starts]
+        starts = task._listed_starts()
+        self._shares = np.array([share for share, _ in starts])
+        known, held = self._solve_from(starts, deadline)
+        rest = np.frombuffer(b"".join([bits for _, bits in starts[len(known) :]]), np.int64)
+        self._unsearched = rest.reshape(-1, task.operators.word_count)
+        is_goal = self._is_unsearched_goal = in_goal(task.operators, self._unsearched)
+        if not is_goal.all():
+            self.stopped_by = self.stopped_by or "budget"
+        search = self._prover.search
+        either = [known_unsearched(search, self.settings, won) for won in (False, True)]
+        rows = np.vstack([known, np.array(either)[is_goal.astype(int)]])
         self.seconds = clock() - started
+
         opening = task.grounding.opening
         if opening is not None and opening.is_imprecise and self.settings.nature != "nominal":
-            known = self._let_nature_start(opening, known)
+            self._let_nature_start(opening, held + [ARRIVED if won else GIVE_UP for won in is_goal])
+            if self.stopped_by:  # nature's true choice is not known, so any start may be the one
+                rows[:, 3:] = rows[:, 3].min(), *rows[:, 4:].max(axis=0)
         self.optimal = self.stopped_by is None
         self.counts = self._prover.counts
-        self._known = Known(*(fmean(column, self._shares) for column in zip(*known, strict=True)))
+        possible = self._shares > 0
+        self._known = Known(*np.average(rows[possible], 0, self._shares[possible]).tolist())
         self.value, self.steps = self._known.value, self._known.steps
         self.value_bounds = self._known.lowest_value, self._known.highest_value
         self.stop_is_best = self.optimal and self._gives_up and self.goal_probability == 0
@@ -59,64 +73,48 @@ class Solution:
     def _prover(self) -> Prover:
         return Prover(self.task, **self._keywords)
 
-    def _solve_from(self, state: State, deadline: float) -> Known:
-        """The starts share one budget, and the likelier ones come first."""
+    def _solve_from(
+        self, starts: list[tuple[float, bytes]], deadline: float
+    ) -> tuple[list[Known], list[Value]]:
+        """They share one budget, and the likelier ones come first."""
         prover, trials = self._prover, self.settings.trials
-        if self.stopped_by == "budget" or (self._held and clock() >= deadline):
-            is_goal = self.task.is_goal(state)
-            self._unsearched.append(state)
-            self._held[state.bits] = ARRIVED if is_goal else GIVE_UP
-            self.stopped_by = self.stopped_by or (None if is_goal else "budget")
-            return known_unsearched(prover.search, self.settings, is_goal)
-        left = None if trials is None else max(0, trials - prover.search.counts.trials)
-        decision = prover.solve_start(state, deadline, left)
-        if not decision.optimal and self.stopped_by is None:
-            limit = "memory" if prover.status == OUT_OF_MEMORY else "budget"
-            self.stopped_by = "bound" if decision.converged else limit
-        self._gives_up |= decision.stop_is_best
-        self._held[state.bits] = prover.search.graph.pessimistic[prover.search.root].value
-        return known_of_root(prover.search, self.settings, decision)
+        known, held = [], []
+        for _, bits in starts:
+            left = None if trials is None else max(0, trials - prover.search.counts.trials)
+            decision = prover.solve_start(State(self.task, bits), deadline, left)
+            held.append(prover.search.graph.pessimistic[prover.search.root].value)
+            known.append(known_of_root(prover.search, self.settings, decision))
+            self._gives_up |= decision.stop_is_best
+            limit = None if decision.optimal else prover.what_stopped(decision)
+            self.stopped_by = self.stopped_by or limit
+            if limit == "budget" or clock() >= deadline:
+                break
+        return known, held
 
-    def _let_nature_start(self, opening: Operators, known: list[Known]) -> list[Known]:
-        is_hostile = self.settings.nature == "worst"
-        replies = Replies(opening, is_hostile)
-        ways = [
-            bits for bits, _ in replies.outcomes(0, self.task.starts.certain, OUTCOME_LIMIT) or ()
-        ]
+    def _let_nature_start(self, opening: Operators, held: list[Value]) -> None:
+        replies, starts = Replies(opening, self.settings.nature == "worst"), self.task.starts
+        positions = {bits: position for position, (_, bits) in enumerate(starts.listed or ())}
+        outcomes = replies.outcomes(0, starts.certain, OUTCOME_LIMIT) or ()
+        ways = [positions[bits] for bits, _ in outcomes]
         penalty = self._prover.search.recipe.final_penalty
-        shares = dict.fromkeys(self._held, 0.0)
-        for bits, chance in zip(
-            ways, replies.chances([self._held[bits] for bits in ways], penalty), strict=True
-        ):
-            shares[bits] += chance
-        self._shares = list(shares.values())
+        chances = replies.chances([held[way] for way in ways], penalty)
+        self._shares = np.bincount(ways, chances, len(held))
         if replies.has_given_bound:
             self.stopped_by = self.stopped_by or "bound"
-        if self.stopped_by is None:
-            return known
-        # Nature's true choice is not known, so any start may be the one.
-        _, _, _, lowest, highest, likeliest = zip(*known, strict=True)
-        bounds = min(lowest), max(highest), max(likeliest)
-        return [Known(*each[:3], *bounds) for each in known]
 
     @cached_property
     def _table(self) -> PolicyTable:
         """It is read out only when asked for, or when a later question could spoil the graph."""
-        tables, search = self._prover.policy(), self._prover.search
-        if self._unsearched:
-            keys = np.array([np.frombuffer(state.bits, np.int64) for state in self._unsearched])
-            is_goal = np.array([self.task.is_goal(state) for state in self._unsearched])
-            tables = [
-                *tables,
-                unsearched(keys, is_goal, search.recipe.penalty * self.task.discounted),
-            ]
-        table = joined(tables)
+        cost = self._prover.search.recipe.penalty * self.task.discounted
+        rest = unsearched(self._unsearched, self._is_unsearched_goal, cost)
+        table = joined([*self._prover.policy(), rest])
         return with_goal_probabilities(table) if self.task.discounted else table
 
     @cached_property
     def _actions(self) -> dict[bytes, int]:
-        rows = zip(self._table.keys, self._table.actions.tolist(), strict=True)
-        return {key.tobytes(): action for key, action in rows if action >= 0}
+        acts = self._table.actions >= 0
+        keys = map(np.ndarray.tobytes, self._table.keys[acts])
+        return dict(zip(keys, self._table.actions[acts].tolist(), strict=True))
 
     @property
     def goal_probability(self) -> float:
@@ -124,7 +122,7 @@ class Solution:
             return self._known.goal_probability
         if not self.task.has_goal:
             return 0.0
-        return fmean(self._table.goal_probabilities[self._table.roots].tolist(), self._shares)
+        return float(np.average(self._table.goal_probabilities[self._table.roots], 0, self._shares))
 
     @property
     def goal_probability_bounds(self) -> tuple[float, float]:
@@ -173,7 +171,7 @@ class Solution:
 
     def starts(self) -> list[Start]:
         """Where in `policy()` each of `task.initial_states()` is."""
-        return list(map(Start, self._shares, self._table.roots.tolist()))
+        return list(map(Start, self._shares.tolist(), self._table.roots.tolist()))
 
     def summary(self) -> dict[str, Any]:
         return {

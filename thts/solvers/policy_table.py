@@ -13,6 +13,8 @@ from thts.compiled.machine import copy_words
 from thts.compiled.memory import Arena, zeros
 from thts.compiled.pointers import window
 from thts.compiled.records import Floats, Ints, Record, Words, record
+from thts.model.applicability import holds
+from thts.model.operators import Operators
 from thts.search.context import Search
 from thts.search.dp.bellman import q_value
 from thts.search.dp.chain import add_equation, add_transition, clear
@@ -126,6 +128,20 @@ def read_policy(search: Search, roots: Sequence[int]) -> PolicyTable:
             columns.roots,
         ]
     )
+
+
+@Entry
+def _mark_goals(operators: Operators, table: _Columns) -> None:
+    for state in range(len(table.actions)):
+        words = window(table.keys, state * operators.word_count, operators.word_count)
+        table.actions[state] = holds(operators, operators.goal, words)
+
+
+def in_goal(operators: Operators, keys: NDArray[np.int64]) -> NDArray[np.bool_]:
+    columns = _Columns(keys=keys, actions=np.zeros(len(keys), np.int32))
+    if len(keys):
+        _mark_goals(operators, columns)
+    return columns.actions > 0
 
 
 def unsearched(keys: NDArray[np.int64], is_goal: NDArray[np.bool_], cost: float) -> PolicyTable:

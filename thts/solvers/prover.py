@@ -5,6 +5,7 @@ second, blind search gets a share of the work, and takes over if it gets to the 
 """
 
 import math
+import warnings
 from typing import Any
 
 from thts.compiled.machine import clock
@@ -13,11 +14,12 @@ from thts.errors import InputError
 from thts.heuristics.estimator import heuristic_entry
 from thts.model.successors import OUTCOME_LIMIT
 from thts.model.task import Action, State, Task
-from thts.search.context import DONE, PAUSED
+from thts.search.context import DONE, OUT_OF_MEMORY, PAUSED
 from thts.search.decision import Decision
 from thts.search.loop import FINISH_STORING, FLOOD, run
 from thts.search.planner import SLICE, Planner
 from thts.search.settings import LARGEST_COUNT
+from thts.search.values import is_out_of_range
 from thts.solvers.policy_table import PolicyTable, read_policy
 
 _WORK_BEFORE_FLOODING = 2_000_000
@@ -69,6 +71,19 @@ class Prover(Planner):
         self._refuse_samples()
         self._unread.append(self.search.root)
         return decision
+
+    def what_stopped(self, unproved: Decision) -> str:
+        if unproved.converged:
+            held = self.search.graph.pessimistic[self.search.root].value
+            return "range" if is_out_of_range(held) else "bound"
+        if self.status != OUT_OF_MEMORY:
+            return "budget"
+        if (megabytes := self._housekeeper.megabytes) < self.settings.memory:
+            warnings.warn(
+                f"The limit on address space (ulimit -v) left the search only {megabytes:.0f} MB.",
+                stacklevel=1,
+            )
+        return "memory"
 
     def policy(self) -> list[PolicyTable]:
         """Of all the starts so far, in one part for each graph that they took."""

@@ -23,6 +23,7 @@ from thts.search.values import (
     is_better,
     is_less_likely,
     is_tied,
+    kept_possible,
     mean,
     plus,
 )
@@ -43,7 +44,7 @@ def q_as_weighed(graph: Graph, bounds: Rows[Bound], edge: Edge) -> Value:
             leaving += outcome.probability
         else:
             loops = True
-    total = after_step(total, cost, graph.discount)
+    total = after_step(kept_possible(total, total.goal_probability > 0), cost, graph.discount)
     if not loops:
         return total
     leaving = 1 - graph.discount + graph.discount * leaving

@@ -10,7 +10,7 @@ import numpy as np
 from thts.compiled.kernels import inline
 from thts.compiled.memory import Arena
 from thts.compiled.records import Floats, Int32, Ints, Record, Rows, record
-from thts.search.values import GIVE_UP, NOTHING, Value, mean, plus
+from thts.search.values import GIVE_UP, LEAST, NOTHING, Value, kept_possible, mean, plus
 
 
 @record
@@ -68,6 +68,13 @@ def add_equation(chain: Chain, constant: Value, exit: float) -> None:
 
 
 @inline
+def divided(constant: Value, leaving: float) -> Value:
+    value, most = mean(constant, leaving), 1 / LEAST
+    cost, steps = min(max(value.cost, -most), most), min(max(value.steps, -most), most)
+    return Value(value.goal_probability, value.failure_probability, cost, steps)
+
+
+@inline
 def normalise(equation: Equation, probabilities: Floats) -> float:
     """Gives the chance of leaving: a sum, never 1 minus that of staying, to keep its precision."""
     leaving = equation.exit
@@ -76,7 +83,10 @@ def normalise(equation: Equation, probabilities: Floats) -> float:
     if leaving == 0:  # it never arrives
         equation.constant, equation.exit = GIVE_UP, 1.0
     elif leaving != 1:
-        equation.constant, equation.exit = mean(equation.constant, leaving), equation.exit / leaving
+        equation.constant, equation.exit = (
+            divided(equation.constant, leaving),
+            equation.exit / leaving,
+        )
         for position in range(equation.first, equation.end):
             probabilities[position] /= leaving
     return leaving
@@ -85,8 +95,10 @@ def normalise(equation: Equation, probabilities: Floats) -> float:
 @inline
 def substitute(chain: Chain, equation: Equation, targets: Ints, probabilities: Floats) -> Value:
     """The right-hand side, at the values in the chain."""
-    total = equation.constant
+    total, is_possible = equation.constant, equation.constant.goal_probability > 0
     for position in range(equation.first, equation.end):
-        total = plus(total, probabilities[position], chain.equations[targets[position]].value)
+        following = chain.equations[targets[position]].value
+        total = plus(total, probabilities[position], following)
+        is_possible |= following.goal_probability > 0
     chain.work += 1 + equation.end - equation.first
-    return total
+    return kept_possible(total, is_possible)

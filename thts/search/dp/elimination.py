@@ -10,8 +10,8 @@ import numpy as np
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.memory import Arena
 from thts.compiled.records import Floats, Int32, Ints, Record, Rows, record
-from thts.search.dp.chain import Chain, Equation, normalise, substitute
-from thts.search.values import GIVE_UP, Value, mean, plus
+from thts.search.dp.chain import Chain, Equation, divided, normalise, substitute
+from thts.search.values import GIVE_UP, LEAST, Value, kept_possible, plus
 
 _CLEARING, _COPYING, _ELIMINATING, _RELOADING, _REPEATING, _SUBSTITUTING = range(6)
 SOLVED, OUT_OF_ROOM = range(6, 8)
@@ -145,9 +145,12 @@ def _put_into(solver: Elimination, index: int, pivot_index: int) -> float:
             end += 1
     row.first, row.end = first, end
     for position in range(pivot.first, pivot.end):
-        _add(solver, index, targets[position], weight * probabilities[position])
-    row.constant = plus(row.constant, weight, pivot.constant)
-    row.exit += weight * pivot.exit
+        _add(solver, index, targets[position], max(weight * probabilities[position], LEAST))
+    share = max(weight, LEAST / pivot.exit) if pivot.exit else weight
+    won, lost, _, _ = plus(row.constant, share, pivot.constant)
+    _, _, cost, steps = plus(row.constant, weight, pivot.constant)
+    row.constant = kept_possible(Value(won, lost, cost, steps), pivot.constant.goal_probability > 0)
+    row.exit += share * pivot.exit
     return weight
 
 
@@ -184,7 +187,7 @@ def _repeat_further(solver: Elimination, chain: Chain) -> None:
         solver.rows[solver.cursor].constant = chain.equations[solver.cursor].constant
     else:
         pivot = solver.rows[solver.order[solver.cursor]]
-        pivot.constant = mean(pivot.constant, pivot.leaving) if pivot.leaving else GIVE_UP
+        pivot.constant = divided(pivot.constant, pivot.leaving) if pivot.leaving else GIVE_UP
         link = pivot.first_source
         while link:
             row = solver.rows[solver.sources[link]]
