@@ -18,7 +18,7 @@ _VERDICTS = {
     "budget": "not proved: the budget ran out",
     "memory": "not proved: the memory ran out",
     "bound": "not proved: nature was given more freedom than it has, so this is a bound",
-    "range": "not proved: the policy takes over 1e200 steps, or has under 1e-200 chance of the goal",
+    "range": "not proved: the policy takes over 1e200 steps, or its chance is under 1e-200",
 }
 _FORMATS = {".json": thts.Solution.to_json, ".dot": thts.Solution.to_dot}
 
