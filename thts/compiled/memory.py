@@ -1,6 +1,7 @@
 """Arrays that cost memory only once written, so that a pool can be made at its full size."""
 
 import contextlib
+import ctypes
 import math
 import mmap
 from collections.abc import Iterator
@@ -13,6 +14,10 @@ _CACHE_LINE = 64
 _HUGE_PAGE = 1 << 21
 _SMALL_START = 1 << 17  # most searches end within it, and should not pay for a huge page
 _LEAST_FOR_HUGE_PAGES = 1 << 26  # in smaller arrays they would round memory up too much
+
+
+def _address_of(memory: Any) -> int:
+    return ctypes.addressof(ctypes.c_char.from_buffer(memory))
 
 
 class Arena:
@@ -29,10 +34,10 @@ class Arena:
         memory: Any
         if size <= _SMALL_START:
             memory = np.zeros(size + _CACHE_LINE, np.uint8)
-            offset = -memory.ctypes.data % _CACHE_LINE
+            offset = -_address_of(memory) % _CACHE_LINE
         else:
             memory = mmap.mmap(-1, size + _HUGE_PAGE, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
-            offset = -(np.frombuffer(memory, np.uint8).ctypes.data + _SMALL_START) % _HUGE_PAGE
+            offset = -(_address_of(memory) + _SMALL_START) % _HUGE_PAGE
             self._maps.append((memory, offset + _SMALL_START))
         return np.frombuffer(memory, dtype, count, offset).reshape(shape)
 

@@ -101,14 +101,18 @@ def record(cls: type[Row]) -> type[Row]:
 
 
 def _owning_property(name: str, kind: Any, slot: Any) -> property:
+    element = getattr(kind, "element", None)
+    is_array = element is not None and not isinstance(element, RecordType)
+    dtype = np.dtype(getattr(element, "scalar", element).name) if is_array else None
+    lanes = getattr(element, "lanes", 1)
+
     def assign(self: Record, value: Any) -> None:
         if isinstance(value, Record):
             slot.__set__(self, ctypes.addressof(value))
         elif isinstance(value, Rows):
             slot.__set__(self, (value.memory.ctypes.data, len(value)))
         else:
-            lanes = getattr(kind.element, "lanes", 1)
-            value = np.ascontiguousarray(value, getattr(kind.element, "scalar", kind.element).name)
+            value = np.ascontiguousarray(value, dtype)
             slot.__set__(self, (value.ctypes.data, value.size // lanes))
         self.__dict__[name] = value
 
