@@ -101,7 +101,7 @@ def record(cls: type[Row]) -> type[Row]:
 
 
 def _owning_property(name: str, kind: Any, slot: Any) -> property:
-    element = getattr(kind, "element", None)
+    element: Any = getattr(kind, "element", None)
     is_array = element is not None and not isinstance(element, RecordType)
     dtype = np.dtype(getattr(element, "scalar", element).name) if is_array else None
     lanes = getattr(element, "lanes", 1)
