@@ -153,7 +153,7 @@ def fit_to_task(search: Search, task: Task, settings: Settings) -> None:
         exact = relax(task.grounding, retries=settings.retries) if least_cost else relaxation
         search.other_heuristic = PlugIn.of(heuristic_entry("h-max"), exact)
         search.proof = PROOF_TO_COME
-    if not (settings.dead_end_penalty or settings.is_admissible):
+    if settings.dead_end_penalty in (None, task.dead_end_penalty) and not settings.is_admissible:
         search.greedier_at = FIRST_PATIENCE
         if settings.heuristic == "h-add":
             search.spare_heuristic = PlugIn.of(heuristic_entry("h-ff"), relaxation)

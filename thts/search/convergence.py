@@ -106,6 +106,7 @@ def go_further(search: Search) -> None:
     elif recipe.greed > 1 and penalty_suffices:
         begin_sweep(search, True)
         recipe.greed /= 2
+        recipe.penalty = min(recipe.penalty, recipe.greed * recipe.final_penalty)
     else:
         begin_sweep(search, True)
         finite = recipe.penalty < _LAST_FINITE_PENALTY and not _is_certain(search)
