@@ -146,7 +146,8 @@ def test_a_foreign_file_is_refused(path, kind):
 
 
 def test_a_later_format_version_asks_for_an_upgrade(path):
-    safetensors.numpy.save_file({}, path, {"asnet": json.dumps({"format_version": 2})})
+    metadata = {"asnet": json.dumps({"format_version": 2})}
+    safetensors.numpy.save_file({"weight": np.zeros(1)}, path, metadata)
     with pytest.raises(thts.InputError, match=r"format version 2.*Upgrade"):
         asnets.load(path)
 
