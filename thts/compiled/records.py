@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ctypes
 import typing
+from operator import attrgetter
 from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
@@ -32,14 +33,22 @@ Floats = Annotated[NDArray[np.float64], SpanType(types.float64)]
 class Record(ctypes.Structure):
     """Subclass it, annotate the fields and decorate it with `record`. Fields start at zero."""
 
+    __slots__ = ("__weakref__", "_attached")
     numba_type: ClassVar[RecordType]
+
+    @property
+    def __dict__(self) -> dict[str, Any]:  # type: ignore[override]
+        """Python objects attached on purpose, through `vars`. No assignment lands here."""
+        if not hasattr(self, "_attached"):
+            self._attached: dict[str, Any] = {}
+        return self._attached
 
     def copied(self, **fields: Any) -> Self:
         """It shares the arrays that are not given anew."""
         copy = type(self).from_buffer_copy(self)
-        owned = vars(self).keys() & self.numba_type.fields.keys()
-        vars(copy).update({name: vars(self)[name] for name in owned})
-        for name, value in fields.items():
+        slots: tuple[str, ...] = self.__slots__
+        kept = {slot: getattr(self, slot) for slot in slots if hasattr(self, slot)}
+        for name, value in (kept | fields).items():
             setattr(copy, name, value)
         return copy
 
@@ -86,14 +95,19 @@ def c_type(stored: Any) -> Any:
 
 
 def record(cls: type[Row]) -> type[Row]:
-    """Lays out a Record's annotated fields."""
+    """Lays out a Record's annotated fields. Setting any other name is an AttributeError."""
     hints = typing.get_type_hints(cls, include_extras=True)
     stored = {name: stored_type(hints[name]) for name in cls.__annotations__}
-    cls._fields_ = [(name, c_type(kind)) for name, kind in stored.items()]
+    pointers = [name for name, kind in stored.items() if isinstance(kind, RecordType | SpanType)]
+    # Slots refuse other names at no cost, unlike `__setattr__`, but only a new class can get them.
+    body = {name: value for name, value in vars(cls).items() if name != "__dict__"}
+    body["__slots__"] = tuple(f"_kept_{name}" for name in pointers)
+    body["_fields_"] = [(name, c_type(kind)) for name, kind in stored.items()]
+    cls = typing.cast(Any, type(cls))(cls.__name__, cls.__bases__, body)
     layout = {name: (getattr(cls, name).offset, kind) for name, kind in stored.items()}
     cls.numba_type = RecordType(f"{cls.__module__}.{cls.__name__}", ctypes.sizeof(cls), layout)
     for name, kind in stored.items():
-        if isinstance(kind, RecordType | SpanType):
+        if name in pointers:
             setattr(cls, name, _owning_property(name, kind, getattr(cls, name)))
         elif isinstance(kind, types.NamedUniTuple):
             setattr(cls, name, _tuple_property(kind.instance_class, getattr(cls, name)))
@@ -104,7 +118,7 @@ def _owning_property(name: str, kind: Any, slot: Any) -> property:
     element: Any = getattr(kind, "element", None)
     is_array = element is not None and not isinstance(element, RecordType)
     dtype = np.dtype(getattr(element, "scalar", element).name) if is_array else None
-    lanes = getattr(element, "lanes", 1)
+    lanes, kept = getattr(element, "lanes", 1), f"_kept_{name}"
 
     def assign(self: Record, value: Any) -> None:
         if isinstance(value, Record):
@@ -114,9 +128,9 @@ def _owning_property(name: str, kind: Any, slot: Any) -> property:
         else:
             value = np.ascontiguousarray(value, dtype)
             slot.__set__(self, (value.ctypes.data, value.size // lanes))
-        self.__dict__[name] = value
+        setattr(self, kept, value)
 
-    return property(lambda self: self.__dict__[name], assign)
+    return property(attrgetter(kept), assign)
 
 
 def _tuple_property(named_tuple: Any, slot: Any) -> property:
