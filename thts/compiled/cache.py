@@ -15,6 +15,8 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib.util import resolve_name
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +28,9 @@ from numba.core import serialize
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
-_IMPORT = re.compile(r"\nfrom ([\w.]+) import")
+# Parsing the sources instead would slow every start. A false match only makes the hash cover more.
+_IMPORT = re.compile(r"[\n:;][ \t]*(?:from +([\w.]+) +)?import\b *(\([^)]*|[^\n;]*)")
+_COMPUTED_IMPORT = re.compile(r"\n\w.*(?:import_module|__import__)\(.*")
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 _log = logging.getLogger("thts")
 
@@ -77,20 +81,53 @@ class EntryCache:
 
 
 def _source_digests(first: str) -> bytes:
-    """Of a module and all that it imports from thts or from its own package."""
-    packages = {"thts", first.partition(".")[0]}
+    """Of a module and all that it imports, in any form, from thts or from its own package."""
+    package = sys.modules[first].__package__ or ""
+    packages = {"thts", package.partition(".")[0]}
+    files = {first: (inspect.getfile(sys.modules[first]), package)}
     modules = [first]
     for module in modules:
-        imported = _digest_and_imports(module)[1]
-        modules += [m for m in imported if m.partition(".")[0] in packages and m not in modules]
-    return b"".join(_digest_and_imports(module)[0] for module in modules)
+        for name in _digest_and_imports(module, *files[module])[1]:
+            if name not in files and name.partition(".")[0] in packages and (file := _find(name)):
+                files[name] = file
+                modules.append(name)
+    return b"".join(_digest_and_imports(module, *files[module])[0] for module in modules)
 
 
 @cache
-def _digest_and_imports(module: str) -> tuple[bytes, list[str]]:
-    source = "\n" + Path(inspect.getfile(sys.modules[module])).read_text(encoding="utf-8")
-    digest = hashlib.sha256((module + source).encode()).digest()
-    return digest, list(dict.fromkeys(_IMPORT.findall(source)))
+def _find(name: str) -> tuple[str, str] | None:
+    """A module's file and package, if it is a module. What has been imported so far is no guide."""
+    top, *parts = name.split(".")
+    for folder in sys.modules[top].__path__:
+        stem = os.sep.join([folder, *parts])  # noqa: PTH118 (Path is slow for so many names)
+        if os.path.isfile(file := f"{stem}/__init__.py"):
+            return file, name
+        if os.path.isfile(file := f"{stem}.py"):
+            return file, name.rpartition(".")[0]
+    if getattr(sys.modules.get(name), "__file__", None):
+        raise ImportError(f"Compiled code cannot be cached without the source of {name}.")
+    return None
+
+
+@cache
+def _digest_and_imports(module: str, file: str, package: str) -> tuple[bytes, list[str]]:
+    """The imports include every name that might be a module."""
+    source = "\n" + Path(file).read_text(encoding="utf-8")
+    code = re.sub("#.*", "", source).replace("\\\n", " ")
+    if computed := _COMPUTED_IMPORT.search(code):
+        raise ImportError(
+            f"The cache of compiled code cannot follow `{computed[0].strip()}` in {file}. "
+            "Use an import statement."
+        )
+    imports: list[str] = []
+    for origin, listed in _IMPORT.findall(code):
+        names = re.findall(r"(?:^|[(,])\s*(\w[\w.]*)", listed)
+        if origin:
+            origin = resolve_name(origin, package)
+            imports += [origin, *(f"{origin}.{name}" for name in names)]
+        else:  # `import a.b` gives access to `a` too
+            imports += [m for name in names for m in accumulate(name.split("."), "{}.{}".format)]
+    return hashlib.sha256((module + source).encode()).digest(), imports
 
 
 def _checksum(path: Path, payload: bytes) -> bytes:
