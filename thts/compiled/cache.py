@@ -9,7 +9,6 @@ import hashlib
 import inspect
 import logging
 import os
-import pickle
 import re
 import sys
 from collections.abc import Callable
@@ -24,9 +23,6 @@ import llvmlite
 import numba
 import numpy as np
 import platformdirs
-from numba.core import serialize
-from numba.core.compiler import CompileResult
-from numba.core.runtime import rtsys
 
 # Parsing the sources instead would slow every start. A false match only makes the hash cover more.
 _IMPORT = re.compile(r"[\n:;][ \t]*(?:from +([\w.]+) +)?import\b *(\([^)]*|[^\n;]*)")
@@ -36,7 +32,7 @@ _log = logging.getLogger("thts")
 
 
 class EntryCache:
-    """What Numba's `CFunc.compile` asks for an entry, and gives the entry to after a miss."""
+    """One entry's code. A `processor` is the platform, and the processor's name and features."""
 
     _has_announced = False
     _has_warned = False  # that code is not kept
@@ -46,22 +42,17 @@ class EntryCache:
         # Read on import, since the files may be replaced before the entry is first used.
         self._sources = _source_digests(function.__module__)
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        path = self._path(context.codegen())
+    def load(self, processor: object) -> bytes | None:
+        path = self._path(processor)
         payload = _read(path)
         if payload is None:
             _announce(path.parent)
-            context.refresh()  # imports all that compiling needs, which takes 0.4 s
-            return None
-        rtsys.initialize(context)
-        return CompileResult._rebuild(context, *pickle.loads(payload))
+        return payload
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # addresses, which hold in this process only
-            return
-        path = self._path(compiled.codegen)
+    def save(self, processor: object, payload: bytes) -> None:
+        path = self._path(processor)
         try:
-            _write(path, serialize.dumps(compiled._reduce()))
+            _write(path, payload)
         except OSError as error:
             if not EntryCache._has_warned:
                 EntryCache._has_warned = True
@@ -71,9 +62,8 @@ class EntryCache:
                     error.strerror,
                 )
 
-    def _path(self, codegen: Any) -> Path:
+    def _path(self, processor: object) -> Path:
         versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
-        processor = codegen.magic_tuple()  # the platform, and the processor's name and features
         options = numba.config.BOUNDSCHECK, int(numba.config.OPT)
         key = hashlib.sha256(repr((versions, processor, options)).encode() + self._sources)
         folder = Path(os.environ.get("THTS_CACHE") or platformdirs.user_cache_dir("thts"))

@@ -12,17 +12,15 @@ from typing import Any, Generic, ParamSpec, TypeVar
 import numba
 from llvmlite import ir
 from numba.core import cgutils
-from numba.core.ccallback import CFunc
 
 from thts.compiled.cache import EntryCache
 from thts.compiled.kernels import inline
+from thts.compiled.numba_private import c_function
 from thts.compiled.pointers import BYTE_POINTER, primitive
 from thts.compiled.records import Record, c_type, record, stored_type
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
-
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 
 class Entry(Generic[Parameters, Result]):
@@ -54,10 +52,7 @@ class Entry(Generic[Parameters, Result]):
     @cached_property
     def _compiled(self) -> Any:
         signature = tuple(self._arguments), self._result or numba.void
-        compiled: Any = CFunc(self._function, signature, {}, dict(_OPTIONS))
-        compiled._cache = self._cache
-        compiled.compile()
-        return compiled
+        return c_function(self._function, signature, self._cache)
 
 
 @record

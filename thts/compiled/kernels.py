@@ -9,32 +9,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from numba import types
-from numba.core import compiler
-from numba.core.codegen import CPUCodeLibrary
-from numba.core.registry import cpu_target
-from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
+from thts.compiled.numba_private import AbstractTemplate, infer_global, lower
+
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-class _Fragment(CPUCodeLibrary):  # type: ignore[misc]
-    """Code that is only ever linked into an entry."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-def _lower(function: Callable[..., Any], arguments: tuple[Any, ...], force_inline: bool) -> Any:
-    flags = compiler.Flags()
-    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-    flags.nrt, flags.error_model, flags.forceinline = False, "numpy", force_inline
-    typing, target = cpu_target.typing_context, cpu_target.target_context
-    library = _Fragment(target.codegen(), function.__qualname__)
-    return compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library)
 
 
 def _register(function: Function, force_inline: bool) -> Function:
@@ -48,7 +27,7 @@ def _register(function: Function, force_inline: bool) -> Function:
             if kinds not in lowered:
                 lowered[kinds] = None
                 try:
-                    lowered[kinds] = _lower(function, kinds, force_inline)
+                    lowered[kinds] = lower(function, kinds, force_inline)
                 finally:
                     if lowered[kinds] is None:
                         del lowered[kinds]

@@ -13,7 +13,6 @@ from typing import Any
 from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
-from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     infer_getattr,
     intrinsic,
@@ -24,6 +23,8 @@ from numba.extending import (
     register_model,
     type_callable,
 )
+
+from thts.compiled.numba_private import AttributeTemplate
 
 BYTE_POINTER = ir.IntType(8).as_pointer()
 
