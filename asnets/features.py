@@ -16,17 +16,12 @@ from thts.compiled.machine import copy_words
 from thts.compiled.memory import zeros
 from thts.compiled.pointers import window
 from thts.compiled.records import Bytes, Ints, Record, Words, record
-from thts.heuristics.estimator import heuristic_entry
+from thts.heuristics.estimator import make_heuristic
 from thts.heuristics.hff import IN_PLAN
+from thts.heuristics.interface import LANES, Batch, make_batch
 from thts.heuristics.lmcut import ALONE_IN_A_CUT, IN_A_CUT, IN_THE_LAST_CUT
-from thts.heuristics.relaxation import (
-    LANES,
-    Batch,
-    Relaxation,
-    make_batch,
-    unit_cost_tables,
-    with_room,
-)
+from thts.heuristics.options import HeuristicOptions
+from thts.heuristics.relaxation import Relaxation, unit_cost_tables
 from thts.memo import remembered
 from thts.model.applicability import list_applicable
 from thts.model.operators import Operators
@@ -84,12 +79,13 @@ def _tables(task: Task) -> Relaxation:
 
 
 def make_coder(task: Task, features: str) -> Coder:
-    operators, relaxation = task.operators, with_room(_tables(task))
+    operators, options = task.operators, HeuristicOptions(task, unit_costs=True)
+    options.tables = _tables(task)
     return Coder(
         operators=operators,
-        heuristic=PlugIn.of(heuristic_entry(FEATURES[features].heuristic), relaxation),
+        heuristic=make_heuristic(FEATURES[features].heuristic, options),
         batch=make_batch(operators.word_count),
-        codes=relaxation.marks,
+        codes=options.marks,
         actions=zeros(operators.action_count, np.int32),
     )
 

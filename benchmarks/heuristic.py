@@ -10,7 +10,7 @@ from benchmarks.probfd import number_after, translated
 from thts.compiled.entries import Entry, PlugIn, call
 from thts.compiled.machine import now
 from thts.compiled.records import Record, record
-from thts.heuristics.relaxation import Batch
+from thts.heuristics.interface import Batch
 
 PROBLEMS = [
     ("ex-blocksworld", 4),

@@ -13,7 +13,8 @@ from weakref import WeakValueDictionary
 import thts
 from envs import bundled
 from thts.errors import InputError
-from thts.heuristics.relaxation import Relaxation, relax
+from thts.heuristics.options import HeuristicOptions
+from thts.heuristics.relaxation import Relaxation
 from thts.model.costs import dearest_action
 
 _alive: WeakValueDictionary[uuid.UUID, SharedTask] = WeakValueDictionary()
@@ -38,7 +39,7 @@ class SharedTask:
 
     @cached_property
     def relaxation(self) -> Relaxation:
-        return relax(self.task.grounding)
+        return HeuristicOptions(self.task).tables
 
     @cached_property
     def dearest_step(self) -> float:

@@ -10,7 +10,8 @@ from tests.oracles.random_domains import random_case
 from tests.oracles.relaxed import h_add, h_max
 from tests.oracles.value_iteration import cheapest_plans
 from thts.heuristics import factoring, hadd, hff
-from thts.heuristics.relaxation import make_batch, relax
+from thts.heuristics.interface import make_batch
+from thts.heuristics.options import HeuristicOptions
 
 NAMES = ["zero", "h-max", "h-add", "h-ff", "lm-cut"]
 
@@ -160,13 +161,14 @@ def test_states_may_come_from_any_iterable(blocks):
 def test_h_ff_from_factored_rules_is_the_cost_of_a_relaxed_plan(benchmarks, domain):
     folder = benchmarks / "ippc2008" / domain
     task = thts.load(folder / "domain.pddl", *folder.glob("p03*"), unit_costs=True)
-    states, relaxation = walk(task, 20), relax(task.grounding)
-    assert len(relaxation.gainers) > 0
+    states, context = walk(task, 20), hff.make_plan(HeuristicOptions(task))
+    relaxation = context.relaxation
+    assert len(context.gainers) > 0
     batch, rules = make_batch(task.operators.word_count), relaxation.rules
     for state, together in zip(states, thts.estimate(task, states, "h-ff"), strict=True):
         batch.count, batch.states[: task.operators.word_count] = 1, task.words_of(state)
-        hff.estimate(relaxation, batch)
-        plan = relaxation.marks[: task.operators.action_count + 1].astype(bool)
+        hff.estimate(context, batch)
+        plan = context.marks[: task.operators.action_count + 1].astype(bool)
         assert together == batch.values[0] <= thts.estimate(task, [state], "h-add")[0]
         assert together in (plan[:-1].sum(), math.inf)
 

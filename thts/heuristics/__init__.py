@@ -1,6 +1,7 @@
 """Heuristics on the all-outcomes determinisation.
 
-Each is a module with an entry `estimate(relaxation, batch)`, compiled only when it is used.
+Each is a module with `make(options) -> PlugIn`: an entry `estimate(context, batch)`, and a record
+of the heuristic's own for its context. It is compiled only when it is used.
 """
 
 from typing import NamedTuple

@@ -20,7 +20,8 @@ from thts.compiled.vectors import (
     scalars,
     where_less,
 )
-from thts.heuristics.relaxation import FAR, LANES, Batch, Relaxation
+from thts.heuristics.interface import FAR, LANES, Batch
+from thts.heuristics.relaxation import Relaxation
 from thts.heuristics.rules import Rules
 
 
@@ -87,9 +88,12 @@ def combined(distance: Vectors8, needs: Ints, needs_any: bool, additive: bool) -
 
 @inline
 def settle(
-    relaxation: Relaxation, rules: Rules, costs: Singles, additive: bool, supported: bool
+    relaxation: Relaxation, rules: Rules, costs: Singles, additive: bool, supporter: Vectors8 | None
 ) -> None:
-    """Lowers distances until no marked rule is left. Needs are summed, or else maximised."""
+    """Lowers distances until no marked rule is left. Needs are summed, or else maximised.
+
+    `supporter`, if given, is told the rule that set each distance.
+    """
     distance, dirty = relaxation.distance, window(relaxation.dirty, 0, (len(costs) >> 6) + 1)
     need_start, needs, needs_any = rules.need_start, rules.needs, rules.needs_any
     gain_start, gains = rules.gain_start, rules.gains
@@ -101,15 +105,14 @@ def settle(
             clean, offset, word = 0, lowest_bit(word), without_lowest_bit(word)
             rule = 64 * index + offset
             needed = window(needs, need_start[rule], need_start[rule + 1] - need_start[rule])
-            total = combined(distance, needed, not supported and needs_any[rule] > 0, additive)
+            total = combined(distance, needed, supporter is None and needs_any[rule] > 0, additive)
             total += costs[rule]
             for position in range(gain_start[rule], gain_start[rule + 1]):
                 fact = gains[position]
                 old = distance[fact]
                 if any_less(total, old):
                     distance[fact] = where_less(total, old, minimum(total, FAR), old)
-                    if supported:
-                        supporter = relaxation.supporter
+                    if supporter is not None:
                         supporter[fact] = where_less(total, old, rule, supporter[fact])
                     wake_rules(rules, fact, dirty)
                     word |= dirty[index] & (-2 << offset)
@@ -120,7 +123,7 @@ def settle(
 @inline
 def explore(relaxation: Relaxation, batch: Batch, additive: bool) -> None:
     start(relaxation, relaxation.factored, batch, 0, batch.count)
-    settle(relaxation, relaxation.factored, relaxation.factored.cost, additive, False)
+    settle(relaxation, relaxation.factored, relaxation.factored.cost, additive, None)
 
 
 @inline
@@ -135,9 +138,9 @@ def report_goal_distances(relaxation: Relaxation, batch: Batch) -> None:
 
 
 @inline
-def cleared_marks(relaxation: Relaxation, lane: int) -> Bytes:
+def cleared_marks(relaxation: Relaxation, all_marks: Bytes, lane: int) -> Bytes:
     count = relaxation.action_count + 1
-    marks = window(relaxation.marks, lane * count, count)
+    marks = window(all_marks, lane * count, count)
     for action in range(count):
         marks[action] = 0
     return marks

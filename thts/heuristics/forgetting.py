@@ -9,13 +9,15 @@ import math
 
 import numpy as np
 
-from thts.compiled.entries import Entry
+from thts.compiled.entries import Entry, PlugIn
 from thts.compiled.kernels import inline
 from thts.compiled.machine import lowest_bit, without_lowest_bit
 from thts.compiled.records import Ints, Record, Words, record
 from thts.compiled.vectors import Vector, Vectors8, any_less, filled, maximum, minimum, scalars
 from thts.heuristics.exploration import explore
-from thts.heuristics.relaxation import LANES, Batch, Facts, Relaxation, path_tests
+from thts.heuristics.interface import LANES, Batch
+from thts.heuristics.options import HeuristicOptions
+from thts.heuristics.relaxation import Facts, Relaxation, path_tests
 from thts.memo import remembered
 from thts.model.applicability import pack
 from thts.model.operators import Operators
@@ -33,8 +35,10 @@ class Readers(Record):
     nearest: Vectors8  # one vector: the distance to the nearest reader
 
 
-def find_readers(operators: Operators, relaxation: Relaxation) -> Readers:
-    return _readers(operators).copied(relaxation=relaxation, nearest=np.zeros(LANES))
+def make_forgetter(options: HeuristicOptions) -> PlugIn:
+    """It reuses the last exploration of a heuristic that was made from the same options."""
+    readers = _readers(options.task.operators)
+    return PlugIn.of(forget, readers.copied(relaxation=options.relaxation, nearest=np.zeros(LANES)))
 
 
 @remembered

@@ -1,11 +1,17 @@
 """h-max: a set of facts is as far away as the farthest of them."""
 
-from thts.compiled.entries import Entry
+from thts.compiled.entries import Entry, PlugIn
 from thts.heuristics.exploration import explore, report_goal_distances
-from thts.heuristics.relaxation import Batch, Relaxation
+from thts.heuristics.interface import Batch
+from thts.heuristics.options import HeuristicOptions
+from thts.heuristics.relaxation import Relaxation
 
 
 @Entry
 def estimate(relaxation: Relaxation, batch: Batch) -> None:
     explore(relaxation, batch, False)
     report_goal_distances(relaxation, batch)
+
+
+def make(options: HeuristicOptions) -> PlugIn:
+    return PlugIn.of(estimate, options.relaxation)

@@ -8,30 +8,17 @@ option of a disjunction, and one for the goal.
 import numpy as np
 from numpy.typing import NDArray
 
-from thts.compiled.memory import zeros
-from thts.compiled.records import Bytes, Floats, Ints, Record, Singles, Words, record
+from thts.compiled.records import Ints, Record, Words, record
 from thts.compiled.vectors import Vectors8
 from thts.heuristics.factoring import factored
+from thts.heuristics.interface import FAR
 from thts.heuristics.rules import Pairs, Rules, make_rules
 from thts.memo import remembered
 from thts.model.applicability import pack
 from thts.model.costs import charges, cost_of_retries
 from thts.model.grounding import Grounding
 from thts.model.operators import DISJUNCTION, Operators
-from thts.model.relations import Indices, distinct_pairs, grouped, ungrouped
-
-LANES = 8  # states evaluated together
-FAR = 1e30  # costs and their sums stop here, so that overflow is never taken for a dead end
-
-
-@record
-class Batch(Record):
-    """What a heuristic is asked, and its answer."""
-
-    count: int  # at most LANES
-    states: Words  # [lane, word]
-    values: Floats  # [lane] infinite in a proved dead end
-    work: int  # each exploration adds its own
+from thts.model.relations import Indices, distinct_pairs, ungrouped
 
 
 @record
@@ -47,23 +34,10 @@ class Relaxation(Record):
     action: Ints  # [rule] the action count for disjunctions and the goal
     rules: Rules  # a cost is that of the effect nodes from the action down to the rule's own
     factored: Rules  # they give the same distances sooner, but belong to no action
-    gainer_start: Ints  # [fact + 1]
-    gainers: Ints  # rules; empty unless h-FF should explore the factored ones
 
     distance: Vectors8  # [fact] from each state of the batch
     explored: bool  # `distance` is that of the whole of the last batch
-    supporter: Vectors8  # [fact] the rule that set the distance, or -1; h-FF only
     dirty: Words  # a bit for each rule that must be looked at again
-    marks: Bytes  # [lane, action + 1] how each state's estimate used each action
-
-    stack: Ints  # [fact]
-    zone: Bytes  # [fact]
-    remaining: Singles  # [rule] LM-cut's costs
-    hardest: Ints  # [rule] LM-cut's choice of need
-
-
-def make_batch(word_count: int) -> Batch:
-    return Batch(states=zeros(LANES * word_count, np.int64), values=zeros(LANES, np.float64))
 
 
 def path_tests(operators: Operators, nodes: Indices) -> tuple[Indices, Indices]:
@@ -95,46 +69,16 @@ class Facts:
         return self.tests.searchsorted(tests)
 
 
-def relax(
-    grounding: Grounding, unit_costs: bool = False, retries: bool = False, least_cost: float = 0.0
-) -> Relaxation:
-    """With `unit_costs`, every action costs 1. With `retries`, it also pays for the attempts that
-    change nothing, which stays admissible. No action costs less than `least_cost`, which is not.
-    """
-    return with_room(_factored(priced_tables(grounding, unit_costs, retries, least_cost)))
-
-
-def with_room(tables: Relaxation) -> Relaxation:
-    """The tables can be shared, but each user needs its own room to work in."""
-    fact_count, rule_count = tables.rules.fact_count, len(tables.rules.cost)
-    return tables.copied(
-        distance=zeros((tables.factored.fact_count, LANES), np.float32),
-        supporter=zeros((fact_count, LANES), np.float32),
-        dirty=zeros(max(rule_count, len(tables.factored.cost)) // 64 + 1, np.int64),
-        marks=zeros(LANES * (tables.action_count + 1), np.uint8),
-        stack=zeros(fact_count, np.int32),
-        zone=zeros(fact_count, np.uint8),
-        remaining=zeros(rule_count, np.float32),
-        hardest=zeros(rule_count, np.int32),
-    )
-
-
 @remembered
-def _factored(tables: Relaxation) -> Relaxation:
-    rules, fewer = tables.rules, factored(tables.rules)
-    # Supporters that are found afterwards could form a cycle of free actions.
-    if 2 * fewer.work > rules.work or not rules.cost[tables.action < tables.action_count].all():
-        return tables.copied(factored=fewer)
-    gainers, gains = ungrouped(rules.gain_start, rules.gains, np.arange(len(rules.cost)))
-    gainer_start, gainers = grouped(gains, gainers, rules.fact_count)
-    return tables.copied(factored=fewer, gainer_start=gainer_start, gainers=gainers)
+def factored_tables(tables: Relaxation) -> Relaxation:
+    return tables.copied(factored=factored(tables.rules))
 
 
 @remembered
 def priced_tables(
     grounding: Grounding, unit_costs: bool, retries: bool, least_cost: float
 ) -> Relaxation:
-    """Not factored, and without room."""
+    """Not factored, and without an exploration's arrays."""
     tables = _plain_tables(grounding)
     operators, action = grounding.operators, tables.action
     cost = tables.rules.cost
@@ -152,7 +96,7 @@ def priced_tables(
 
 
 def unit_cost_tables(grounding: Grounding, rank: Indices | None = None) -> Relaxation:
-    """Not factored, and without room. `rank` orders the actions found equally late."""
+    """Not factored. `rank` orders the actions found equally late."""
     operators = grounding.operators
     facts = Facts(operators)
     literal_fact = np.full(2 * operators.atom_count, -1)

@@ -8,7 +8,7 @@ from thts.compiled.callbacks import Callbacks
 from thts.compiled.machine import clock
 from thts.compiled.memory import zeros
 from thts.errors import InputError
-from thts.heuristics.relaxation import FAR
+from thts.heuristics.interface import FAR
 from thts.model.simulator import Simulator, checked_step
 from thts.model.successors import OUTCOME_LIMIT
 from thts.model.worlds import World

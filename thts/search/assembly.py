@@ -12,9 +12,10 @@ from thts.compiled.memory import zeros
 from thts.compiled.records import Rows
 from thts.errors import InputError
 from thts.heuristics import HEURISTICS
-from thts.heuristics.estimator import distance_from_start, heuristic_entry
-from thts.heuristics.forgetting import find_readers, forget
-from thts.heuristics.relaxation import LANES, make_batch, relax
+from thts.heuristics.estimator import distance_from_start, make_heuristic
+from thts.heuristics.forgetting import make_forgetter
+from thts.heuristics.interface import LANES, make_batch
+from thts.heuristics.options import HeuristicOptions
 from thts.model.costs import dearest_action, log_of_most_outcomes, step_cost_bounds
 from thts.model.operators import Operators
 from thts.model.simulator import Simulator
@@ -128,11 +129,11 @@ def fit_to_task(search: Search, task: Task, settings: Settings) -> None:
     # A user's heuristic takes this one's place, which still sets the scale.
     name = settings.heuristic if settings.heuristic in HEURISTICS else "h-add"
     least_cost = _cost_of_free_actions(task, settings)
-    relaxation = relax(task.grounding, task.discounted, settings.retries, least_cost)
-    search.heuristic = PlugIn.of(heuristic_entry(name), relaxation)
+    options = HeuristicOptions(task, task.discounted, settings.retries, least_cost)
+    search.heuristic = make_heuristic(name, options)
     search.may_sample = log_of_most_outcomes(operators) > np.log(LISTED_PER_SAMPLE * recipe.samples)
     if settings.forgetting != "never":
-        search.forgetter = PlugIn.of(forget, find_readers(operators, relaxation))
+        search.forgetter = make_forgetter(options)
     if settings.discount:
         least, most = step_cost_bounds(operators)
         _discount(search, make_discounting(least, most, task.goal_reward, settings.discount))
@@ -150,13 +151,13 @@ def fit_to_task(search: Search, task: Task, settings: Settings) -> None:
     recipe.penalty = settings.dead_end_penalty or max(500 * (dearest or 1.0), 5 * distance)
     search.divers = make_divers(distance * recipe.steps_per_cost)
     if settings.prove and not settings.is_admissible:
-        exact = relax(task.grounding, retries=settings.retries) if least_cost else relaxation
-        search.other_heuristic = PlugIn.of(heuristic_entry("h-max"), exact)
+        exact = HeuristicOptions(task, retries=settings.retries) if least_cost else options
+        search.other_heuristic = make_heuristic("h-max", exact)
         search.proof = PROOF_TO_COME
     if settings.dead_end_penalty in (None, task.dead_end_penalty) and not settings.is_admissible:
         search.greedier_at = FIRST_PATIENCE
         if settings.heuristic == "h-add":
-            search.spare_heuristic = PlugIn.of(heuristic_entry("h-ff"), relaxation)
+            search.spare_heuristic = make_heuristic("h-ff", options)
 
 
 def _discount(search: Search, discounting: Discounting) -> None:

@@ -6,7 +6,7 @@ from thts.compiled.entries import PlugIn
 from thts.compiled.kernels import inline
 from thts.compiled.machine import Random, now
 from thts.compiled.records import Floats, Int32, Ints, Record, Rows, Singles, Words, record
-from thts.heuristics.relaxation import Batch
+from thts.heuristics.interface import Batch
 from thts.model.operators import Operators
 from thts.model.successors import Step
 from thts.search.discounting import Discounting

@@ -6,7 +6,7 @@ from thts.compiled.entries import call
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import copy_words
 from thts.compiled.pointers import window
-from thts.heuristics.relaxation import LANES
+from thts.heuristics.interface import LANES
 from thts.search.context import Search
 from thts.search.discounting import NO_GOAL_IN_SIGHT, terminal_value, tip_value
 from thts.search.graph import Node

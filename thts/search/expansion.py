@@ -8,7 +8,7 @@ import math
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import now
 from thts.compiled.records import Words
-from thts.heuristics.relaxation import LANES
+from thts.heuristics.interface import LANES
 from thts.model.successors import does_nothing
 from thts.search.context import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, PAUSED, Search
 from thts.search.dp.bellman import outdate_parents

@@ -11,7 +11,8 @@ from typing import Any
 from thts.compiled.machine import clock
 from thts.compiled.timing import running_clock
 from thts.errors import InputError
-from thts.heuristics.estimator import heuristic_entry
+from thts.heuristics.estimator import make_heuristic
+from thts.heuristics.options import HeuristicOptions
 from thts.model.successors import OUTCOME_LIMIT
 from thts.model.task import Action, State, Task
 from thts.search.context import DONE, OUT_OF_MEMORY, PAUSED
@@ -42,7 +43,7 @@ class Prover(Planner):
         if self.settings.backup != "bellman":
             raise InputError("Solving needs backup=bellman.")
         if self.settings.seconds is not None:  # the flood's must not compile on the user's time
-            heuristic_entry("zero").compile()
+            make_heuristic("zero", HeuristicOptions(task))
         self._blind: Planner | None = None
         self._tables: list[PolicyTable] = []
         self._unread: list[int] = []  # the nodes of starts whose policy is still only in the graph
