@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from asnets.prior import Prior as Prior
     from asnets.prior import load as load
     from asnets.prior import untrained_prior as untrained_prior
-    from asnets.training import train as train
+    from asnets.training.trainer import train as train
 
 __all__, __getattr__ = lazy_names(
     {
         "asnets.epoch": ["Epoch"],
         "asnets.module": ["ASNet"],
         "asnets.prior": ["Prior", "load", "untrained_prior"],
-        "asnets.training": ["train"],
+        "asnets.training.trainer": ["train"],
     }
 )

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from asnets.features import FEATURES
 from asnets.signature import Signature, links_of, predicates_of
-from thts.model.relations import Indices
+from thts.model.arrays import Indices
 
 WIDTH = 16
 OUTPUTS = 2  # of the last layer: an action's logit, and its part of the risk

@@ -25,8 +25,8 @@ from thts.compiled.vectors import (
     scalars,
     where_less,
 )
-from thts.model.atoms import ALWAYS
-from thts.model.relations import grouped
+from thts.model.arrays import grouped
+from thts.model.grounding.atoms import ALWAYS
 from thts.model.task import Task
 from thts.search.context import PriorRequest
 

@@ -24,8 +24,8 @@ from thts.heuristics.options import HeuristicOptions
 from thts.heuristics.relaxation import Relaxation, unit_cost_tables
 from thts.memo import remembered
 from thts.model.applicability import list_applicable
+from thts.model.arrays import Indices, joined, keys_of
 from thts.model.operators import Operators
-from thts.model.relations import Indices, joined, keys_of
 from thts.model.task import Task
 from thts.ppddl.lifted import Atom
 

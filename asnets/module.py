@@ -9,8 +9,8 @@ from asnets.features import APPLICABLE, FEATURES, NEEDED
 from asnets.pooling import Maxima, Sums
 from asnets.signature import predicates_of
 from asnets.wiring import Wiring
-from thts.model.atoms import ALWAYS
-from thts.model.relations import Indices, Mask
+from thts.model.arrays import Indices, Mask
+from thts.model.grounding.atoms import ALWAYS
 
 
 class TorchWiring:

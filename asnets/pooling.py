@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from thts.model.relations import Indices, grouped, joined
+from thts.model.arrays import Indices, grouped, joined
 
 
 class Sums:

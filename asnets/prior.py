@@ -12,8 +12,8 @@ from asnets import checkpoint
 from asnets.architecture import Architecture, Weights
 from asnets.compiled_evaluator import evaluate, make_network
 from asnets.devices import AUTO, checked_device, chosen_device, warn_of_unusable_gpu
-from asnets.settings import TrainingSettings
 from asnets.signature import Signature, differences, signature_of
+from asnets.training_settings import TrainingSettings
 from asnets.wiring import wire
 from thts.compiled.entries import PlugIn
 from thts.errors import InputError, checked_seed

@@ -12,10 +12,10 @@ import numpy as np
 
 from asnets.signature import QUANTIFIED, canonical_form, predicates_of, signature_of
 from thts.memo import remembered
-from thts.model.atoms import ALWAYS, NEVER
-from thts.model.grounding import Grounding
+from thts.model.arrays import Indices, distinct_rows, joined, keys_of, ungrouped
+from thts.model.grounding.atoms import ALWAYS, NEVER
+from thts.model.grounding.grounder import Grounding
 from thts.model.operators import Operators
-from thts.model.relations import Indices, distinct_rows, joined, keys_of, ungrouped
 from thts.model.task import Task
 from thts.ppddl.lifted import Atom
 

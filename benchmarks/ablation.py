@@ -6,7 +6,7 @@ import statistics
 import asnets
 import envs
 import thts
-from asnets.walks import Walker
+from asnets.training.walks import Walker
 from benchmarks.common import trained
 
 STEP_LIMIT = 150

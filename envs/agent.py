@@ -186,6 +186,6 @@ def _hooks(*given: Any) -> Hooks | None:
     if not all(map(callable, given)):
         raise InputError(
             "Give save=, restore= and reseed= together, as functions. Without reseed, a restored "
-            "environment would replay the real episode's luck."
+            "environment would replay the real episode's random numbers."
         )
     return Hooks(*given)

@@ -11,19 +11,19 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 import thts
-from envs.dead_ends import make_prover
 from envs.rules import Rules
-from envs.stepping import DEAD_END, FLAG_COUNT, RESTART, RESTART_HERE, Batch, advance
+from envs.stepping import DEAD_END, FLAG_COUNT, RESTART, RESTART_HERE, EpisodeBatch, advance
 from thts.compiled.machine import Random
 from thts.errors import InputError, unknown_name
+from thts.heuristics.relaxed_reachability import make_detector
 from thts.model.applicability import pack
-from thts.model.queries import draw_seed
+from thts.model.state_queries import draw_seed
 from thts.model.successors import make_step
 from thts.natures import Adversary
 
 Vector = NDArray[np.int8]
 
-_MUTABLE = ("states", "steps", "flags", "masks", "weathers")
+_MUTABLE = ("states", "steps", "flags", "masks", "nature_seeds")
 
 
 class Episodes:
@@ -42,21 +42,21 @@ class Episodes:
         self.rewards = np.zeros(count)
         self.flags = np.zeros((count, FLAG_COUNT), bool)
         self.masks = np.zeros((count, self.action_count), np.int8)
-        self.weathers = np.zeros(count, np.int64)
+        self.nature_seeds = np.zeros(count, np.int64)
         self._adversary: Adversary | None = None
-        luck = Random()
-        self._batch = batch = Batch(
+        generator = Random()
+        self._batch = batch = EpisodeBatch(
             operators=operators,
-            step=make_step(operators, luck),
+            step=make_step(operators, generator),
             certain=pack(grounding.atoms.initial, operators.word_count),
             listed=np.zeros(self.action_count, np.int32),
             step_limit=rules.step_limit,
             goal_reward=self.task.goal_reward,
             dead_end_penalty=rules.dead_end_penalty,
             inapplicable_cost=rules.inapplicable_cost,
-            has_weather=rules.nature == "random",
-            is_dictated=rules.nature == "adversarial",
-            weathers=self.weathers,
+            has_random_nature=rules.nature == "random",
+            is_supplied=rules.nature == "adversarial",
+            nature_seeds=self.nature_seeds,
             successors=np.zeros_like(self.states),
             costs=np.zeros(count),
             actions=self.actions,
@@ -68,9 +68,9 @@ class Episodes:
         )
         if grounding.opening is not None:
             batch.uncertain, batch.opening = True, grounding.opening
-            batch.opening_step = make_step(grounding.opening, luck)
+            batch.opening_step = make_step(grounding.opening, generator)
         if not self.task.discounted:  # rewards can go on where the goal is lost
-            batch.proves, batch.prover = True, make_prover(rules.shared.relaxation)
+            batch.proves, batch.detector = True, make_detector(rules.shared.relaxation)
 
     def __reduce__(self) -> tuple[Any, ...]:
         arrays = [getattr(self, name) for name in _MUTABLE]
@@ -100,10 +100,10 @@ class Episodes:
         self.check_started()
         seed = draw_seed(generator)
         if self.rules.nature == "adversarial":
-            self._dictate(random.Random(seed))
+            self._ask_adversary(random.Random(seed))
         advance(self._batch, seed)
 
-    def _dictate(self, rng: random.Random) -> None:
+    def _ask_adversary(self, rng: random.Random) -> None:
         penalty = None if self.task.discounted else self.rules.dead_end_penalty or math.inf
         adversary = self._adversary or Adversary(self.task, dead_end_penalty=penalty)
         self._adversary = adversary

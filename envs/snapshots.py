@@ -1,4 +1,4 @@
-"""Snapshots of an environment, from which copies come quickly and with the agent's own luck.
+"""Snapshots of an environment, whose copies are quick to make and use the agent's generators.
 
 They are pickles that never leave the process. `copy.deepcopy` is several times slower, takes the
 real random generators along, and turns an `EzPickle` environment back into a new one.
@@ -150,7 +150,7 @@ class _Pickler(pickle.Pickler):
         if isinstance(obj, types.CellType):  # it may well hold the environment, or its generator
             return types.CellType, (), (obj.cell_contents,), None, None, _fill_cell
         is_fixed = isinstance(obj, type | types.FunctionType | types.ModuleType | EnvSpec)
-        # A space that was never seeded or sampled has no luck to give away.
+        # A space that was never seeded or sampled has no random numbers to give away.
         is_fixed |= type(obj) in (spaces.Box, spaces.Discrete) and obj._np_random is None
         if is_fixed or obj is self._real:
             return self.reducer_override(_Shared(obj))

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from asnets.settings import TrainingSettings
+from asnets.training_settings import TrainingSettings
 from thts import Settings
 
 ROOT = Path(__file__).parent.parent

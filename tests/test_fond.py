@@ -7,7 +7,7 @@ from pytest import approx
 
 import envs
 import thts
-from asnets.walks import Walker
+from asnets.training.walks import Walker
 
 RETRY = "(oneof (g) (and))"
 

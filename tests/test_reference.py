@@ -10,7 +10,7 @@ import typer
 import asnets
 import envs
 import thts
-from asnets.settings import TrainingSettings
+from asnets.training_settings import TrainingSettings
 from envs.rules import make_rules
 from thts.solvers.factored.solution import FactoredSettings
 from thts_lab.cli import app

@@ -10,8 +10,8 @@ from thts.lazy import lazy_names
 if TYPE_CHECKING:
     from thts.errors import InputError as InputError
     from thts.heuristics.estimator import estimate as estimate
-    from thts.model.building import build_domain as build_domain
     from thts.model.loading import Domain as Domain
+    from thts.model.loading import build_domain as build_domain
     from thts.model.loading import load as load
     from thts.model.loading import load_domain as load_domain
     from thts.model.loading import loads as loads
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from thts.model.task import State as State
     from thts.model.task import Task as Task
     from thts.natures import Adversary as Adversary
-    from thts.ppddl.probabilities import intervals_from_counts as intervals_from_counts
+    from thts.ppddl.from_python.probabilities import intervals_from_counts as intervals_from_counts
     from thts.ppddl.strips import Change as Change
     from thts.ppddl.strips import Context as Context
     from thts.ppddl.strips import Operator as Operator
@@ -37,11 +37,10 @@ __all__, __getattr__ = lazy_names(
     {
         "thts.errors": ["InputError"],
         "thts.heuristics.estimator": ["estimate"],
-        "thts.model.building": ["build_domain"],
-        "thts.model.loading": ["Domain", "load", "load_domain", "loads"],
+        "thts.model.loading": ["Domain", "build_domain", "load", "load_domain", "loads"],
         "thts.model.task": ["Action", "State", "Task"],
         "thts.natures": ["Adversary"],
-        "thts.ppddl.probabilities": ["intervals_from_counts"],
+        "thts.ppddl.from_python.probabilities": ["intervals_from_counts"],
         "thts.ppddl.strips": ["Change", "Context", "Operator"],
         "thts.rounds": ["Round", "play"],
         "thts.search.decision": ["Decision"],

@@ -14,11 +14,11 @@ import numpy as np
 
 from thts.compiled.records import Floats
 from thts.errors import InputError, unknown_name
-from thts.model.grounding import Grounding
+from thts.model.grounding.grounder import Grounding
 from thts.model.operators import Operators, children_of, corners_of
-from thts.model.queries import Queries, draw_seed
+from thts.model.state_queries import StateQueries, draw_seed
 from thts.model.task import Action, State, Successor, Task
-from thts.ppddl.amounts import AmountError
+from thts.ppddl.expressions import AmountError
 from thts.search.planner import Planner
 from thts.search.replies import Replies
 from thts.search.settings import Settings
@@ -65,7 +65,7 @@ class RandomNature:
     """Draws new probabilities with each start, and keeps them until the next."""
 
     def __init__(self, task: Task) -> None:
-        self._task, self._queries, self._weather = task, Queries(task.operators), 0
+        self._task, self._queries, self._weather = task, StateQueries(task.operators), 0
 
     def sample_initial(self, rng: random.Random) -> State:
         self._weather = 1 + draw_seed(rng)
@@ -188,7 +188,7 @@ class Adversary:
     ) -> list[float]:
         from thts.model.joint_choices import JointChoices  # SciPy is slow to import
 
-        ways = Queries(operators).ways(action, bits)
+        ways = StateQueries(operators).ways(action, bits)
         choices = sorted({node for way in ways for node in way if operators.credal[node]})
         try:
             joint = JointChoices(self.task.grounding, operators, choices)
@@ -207,10 +207,10 @@ class Adversary:
         discount = self._planner.search.graph.discount
         return [after_step(following[bits], cost, discount) for bits, cost in outcomes], converged
 
-    def _choice_by_choice(self, operators: Operators, action: int, bits: bytes) -> Queries:
+    def _choice_by_choice(self, operators: Operators, action: int, bits: bytes) -> StateQueries:
         """Where outcomes are too many: each choice is judged with the rest at their likeliest."""
         own = operators.copied(probability=operators.probability.copy())
-        queries = Queries(own)
+        queries = StateQueries(own)
         queries.sample(action, bits, 0)
         choices = {node: children_of(own, node) for node in queries.fired() if own.credal[node]}
 

@@ -12,8 +12,8 @@ from typer import Argument, Option
 
 from thts.errors import InputError
 from thts.search.presets import PRESETS
-from thts_lab.inputs import Source, assignments
-from thts_lab.interrupts import end_at_once_on_ctrl_c, last_words
+from thts_lab.inputs import ProblemSource, assignments
+from thts_lab.interrupts import end_at_once_on_ctrl_c, on_interrupt
 
 app = typer.Typer(
     help="Plan in probabilistic problems with tree search guided by an ASNet.",
@@ -58,7 +58,7 @@ Device = Annotated[
 
 
 @app.command()
-@last_words("Interrupted.")
+@on_interrupt("Interrupted.")
 def plan(
     problem: Problem,
     policy: Annotated[Path | None, Option(help="A checkpoint from thts train.")] = None,
@@ -93,7 +93,7 @@ def plan(
     widen: Widen = 0,
 ) -> None:
     """Play rounds of a problem, and report coverage, cost and time."""
-    from thts_lab.plan import Display, Rules, run_plan
+    from thts_lab.plan import Display, PlayOptions, run_plan
 
     flags = {
         "seconds": seconds,
@@ -103,18 +103,18 @@ def plan(
         "device": device,
     }
     run_plan(
-        Source(problem, names or [], problem_seed, unit_costs, size_limit, widen),
+        ProblemSource(problem, names or [], problem_seed, unit_costs, size_limit, widen),
         policy,
         value,
         algorithm,
         assignments(overrides, flags),
-        Rules(rounds, step_limit, seed, against),
+        PlayOptions(rounds, step_limit, seed, against),
         Display(trace, show_settings, json, gif),
     )
 
 
 @app.command()
-@last_words("Interrupted. With --seconds, it stops by itself and gives what it has found.")
+@on_interrupt("Interrupted. With --seconds, it stops by itself and gives what it has found.")
 def solve(
     problem: Problem,
     method: Annotated[str, Option(help="exact, or factored: approximate, for rewards.")] = "exact",
@@ -138,7 +138,7 @@ def solve(
     from thts_lab.solve import run_solve
 
     flags = {"seconds": seconds, "memory": memory, "dead_end_penalty": dead_end_penalty}
-    source = Source(problem, names or [], problem_seed, unit_costs, size_limit, widen)
+    source = ProblemSource(problem, names or [], problem_seed, unit_costs, size_limit, widen)
     run_solve(
         source,
         method,
@@ -166,12 +166,14 @@ def inspect(
     from thts_lab.inspection import run_inspect
 
     run_inspect(
-        Source(problem, names or [], problem_seed, unit_costs, size_limit, widen), action, json
+        ProblemSource(problem, names or [], problem_seed, unit_costs, size_limit, widen),
+        action,
+        json,
     )
 
 
 @app.command()
-@last_words("Interrupted. Once an epoch has ended, --out has the best network, for --resume.")
+@on_interrupt("Interrupted. Once an epoch has ended, --out has the best network, for --resume.")
 def train(
     out: Annotated[Path, Option(help="The checkpoint to write. Its log gets .csv added.")],
     problems: Annotated[
@@ -210,7 +212,7 @@ def train(
 
 
 @app.command()
-@last_words("Interrupted. Finished rounds are kept, and the same command resumes.")
+@on_interrupt("Interrupted. Finished rounds are kept, and the same command resumes.")
 def experiment(
     config: Annotated[Path, Argument(metavar="CONFIG", help="A TOML file; see configs/.")],
     out: Annotated[
@@ -239,9 +241,9 @@ def experiment(
     ] = False,
 ) -> None:
     """Play planners on problems, round after round, into a folder of results."""
-    from thts_lab.experiments.run import Part, run_experiment
+    from thts_lab.experiments.run import Subset, run_experiment
 
-    part = Part(planners or [], problems or [], rounds, retry_failed)
+    part = Subset(planners or [], problems or [], rounds, retry_failed)
     run_experiment(config, out, part, policies or [], workers, scheduler)
 
 

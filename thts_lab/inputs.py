@@ -22,7 +22,7 @@ _DEEPEST_NESTING = 32
 
 
 @dataclass(frozen=True)
-class Source:
+class ProblemSource:
     specs: list[str]  # files, or bundled problems
     names: list[str]
     seed: int = 0
@@ -66,8 +66,8 @@ class Source:
         ]
 
     def ground(self, problem: Problem) -> thts.Task:
-        from thts.model.limits import SIZE_LIMIT
-        from thts.ppddl.probabilities import with_margin
+        from thts.model.grounding.limits import SIZE_LIMIT
+        from thts.ppddl.from_python.probabilities import with_margin
 
         problem = with_margin(problem, self.widen)
         return thts.Task(problem, self.unit_costs, self.size_limit or SIZE_LIMIT)

@@ -11,14 +11,14 @@ from thts.heuristics.dead_ends import WALK_LENGTH, WALKS, dead_end_hints
 from thts.model.costs import step_cost_bounds
 from thts.model.successors import OUTCOME_LIMIT
 from thts.search.settings import resolve_for
-from thts_lab.inputs import Source
+from thts_lab.inputs import ProblemSource
 from thts_lab.operator_view import operator_lines, operator_report
 from thts_lab.summary import FAIR, aligned, goal_reward_note
 
 _EXAMPLE_LINES = 16
 
 
-def run_inspect(source: Source, action: str | None, as_json: bool) -> None:
+def run_inspect(source: ProblemSource, action: str | None, as_json: bool) -> None:
     task = source.task("inspect")
     chosen = None if action is None else operator_report(task, task.action(action))
     if as_json:

@@ -21,7 +21,7 @@ def end_at_once_on_ctrl_c() -> None:
 
 
 @contextmanager
-def last_words(line: str) -> Iterator[None]:
+def on_interrupt(line: str) -> Iterator[None]:
     """In here Ctrl-C prints the line, and ends the process. A thread listens, so neither waits."""
     if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
         yield

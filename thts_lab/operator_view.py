@@ -4,7 +4,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import thts
-from thts.model.contexts import CHANGE_SET_LIMIT, CONTEXT_LIMIT, Split, TooLarge, Tree, context_tree
+from thts.model.context_trees import (
+    CHANGE_SET_LIMIT,
+    CONTEXT_LIMIT,
+    Split,
+    Tree,
+    TreeTooLarge,
+    context_tree,
+)
 from thts.model.description import Part, describe, spelled
 
 Data = dict[str, Any]
@@ -26,7 +33,7 @@ def operator_report(task: thts.Task, action: thts.Action) -> Data:
         return report | {"contexts": None}
     try:
         return report | {"contexts": _tree(context_tree(whole))}
-    except TooLarge:
+    except TreeTooLarge:
         return report | {"contexts": None}
 
 

@@ -16,8 +16,8 @@ from thts.errors import InputError
 from thts.files import check_writable
 from thts.natures import checked_nature, default_nature, make_nature
 from thts.search.settings import check_overrides, resolve_for
-from thts_lab.factored import critic_for
-from thts_lab.inputs import Source
+from thts_lab.factored_solving import critic_for
+from thts_lab.inputs import ProblemSource
 from thts_lab.summary import describe, summarise
 
 
@@ -31,7 +31,7 @@ class Display(NamedTuple):
         tqdm.write(text, file=sys.stderr if self.json else sys.stdout)
 
 
-class Rules(NamedTuple):
+class PlayOptions(NamedTuple):
     rounds: int
     step_limit: int | None
     seed: int
@@ -39,20 +39,20 @@ class Rules(NamedTuple):
 
 
 def run_plan(
-    source: Source,
+    source: ProblemSource,
     policy: Path | None,
     critic: str | None,
     algorithm: str,
     overrides: dict[str, Any],
-    rules: Rules,
+    options: PlayOptions,
     display: Display,
 ) -> None:
     algorithm = overrides.pop("algorithm", algorithm)
     if critic:  # as Planner does for a critic, so that the settings shown are its own
         overrides.setdefault("dive_share", 0)
     check_overrides(algorithm, overrides)  # a slip is refused before a large problem is loaded
-    if rules.against is not None:
-        checked_nature(rules.against)
+    if options.against is not None:
+        checked_nature(options.against)
     if display.gif:
         if display.gif.suffix.lower() != ".gif":
             raise InputError(f"--gif needs a name that ends in .gif, not {display.gif}.")
@@ -71,8 +71,8 @@ def run_plan(
         if display.settings and not (index and settings == resolved[index - 1]):
             _show_settings(task, settings, display)
         value = critic_for(task, critic, settings.discount, settings.nature)
-        played = _play_rounds(task, {"prior": prior, "value": value}, settings, rules, display)
-        against, summary = rules.against or default_nature(task), summarise(played)
+        played = _play_rounds(task, {"prior": prior, "value": value}, settings, options, display)
+        against, summary = options.against or default_nature(task), summarise(played)
         rounds += played
         problems.append(
             {"problem": task.name, **summary}
@@ -108,11 +108,11 @@ def _play_rounds(
     task: thts.Task,
     guides: dict[str, Any],
     settings: thts.Settings,
-    rules: Rules,
+    options: PlayOptions,
     display: Display,
 ) -> list[thts.Round]:
     # Round n meets the same random numbers under every planner.
-    seeds = random.Random(rules.seed)
+    seeds = random.Random(options.seed)
     results: list[thts.Round] = []
     actions: list[thts.Action] = []  # of the first round
     steps = 0
@@ -136,17 +136,17 @@ def _play_rounds(
     planner: thts.Planner | None = make_planner()  # before the bar, since it may refuse
     warn_of_a_low_penalty(task, settings, "--dead-end-penalty")
     with tqdm(
-        total=rules.rounds, desc=task.name, unit="round", miniters=0, leave=False, disable=None
+        total=options.rounds, desc=task.name, unit="round", miniters=0, leave=False, disable=None
     ) as bar:
-        for _ in range(rules.rounds):
+        for _ in range(options.rounds):
             planner, steps = planner or make_planner(), 0
             outcomes = seeds.getrandbits(63)
             results.append(
                 thts.play(
                     planner,
                     seed=outcomes,
-                    step_limit=rules.step_limit,
-                    nature=rules.against,
+                    step_limit=options.step_limit,
+                    nature=options.against,
                     on_decision=on_decision,
                 )
             )
@@ -155,7 +155,7 @@ def _play_rounds(
                 from thts_lab.animation import write_gif
 
                 taken = actions[: results[0].steps]  # a dead end's action is never taken
-                nature = make_nature(task, rules.against, settings)
+                nature = make_nature(task, options.against, settings)
                 write_gif(display.gif, nature, outcomes, taken, results[0].ending)
             bar.update()
     return results

@@ -8,8 +8,8 @@ import thts
 from thts.errors import InputError
 from thts.search.settings import check_overrides
 from thts.solvers.methods import checked_method
-from thts_lab.factored import run_factored
-from thts_lab.inputs import Source, check_output
+from thts_lab.factored_solving import run_factored
+from thts_lab.inputs import ProblemSource, check_output
 from thts_lab.interrupts import write_result
 from thts_lab.summary import aligned, counted, heading
 
@@ -24,7 +24,7 @@ _FORMATS = {".json": thts.Solution.to_json, ".dot": thts.Solution.to_dot}
 
 
 def run_solve(
-    source: Source, method: str, overrides: dict[str, Any], out: Path | None, as_json: bool
+    source: ProblemSource, method: str, overrides: dict[str, Any], out: Path | None, as_json: bool
 ) -> None:
     if checked_method(method) == "factored":
         return run_factored(source, overrides, out, as_json)

@@ -14,15 +14,15 @@ from tqdm import tqdm
 import asnets
 import envs
 import thts
-from asnets.deadline import NEVER, Deadline, out_of_time
-from asnets.settings import VALIDATION_PROBLEMS, TrainingSettings
+from asnets.training_settings import VALIDATION_PROBLEMS, TrainingSettings
 from envs.domains import FAMILIES
+from thts.deadline import NEVER, Deadline, out_of_time
 from thts.errors import InputError, unknown_name
 from thts.ppddl import Definitions
 from thts.ppddl.source import open_source
 from thts.search.settings import validated
 from thts_lab.curves import Curves, log_of
-from thts_lab.inputs import Source, check_output, read_toml
+from thts_lab.inputs import ProblemSource, check_output, read_toml
 from thts_lab.interrupts import uninterrupted
 from thts_lab.problem_files import distinct_names, problems_in
 
@@ -122,7 +122,7 @@ def _problems(
     job: _Job, deadline: Deadline
 ) -> tuple[list[thts.Task] | Callable[[int, int], thts.Task], list[int] | None]:
     """A generator with its sizes if the problems are bundled and random, and otherwise tasks."""
-    source = Source(job.problems, job.names, unit_costs=job.unit_costs, widen=job.widen)
+    source = ProblemSource(job.problems, job.names, unit_costs=job.unit_costs, widen=job.widen)
     ranges = [envs.sizes(spec) for spec in source.bundled()]
     if not ranges:
         tasks = _from_files(source, [], deadline)
@@ -144,21 +144,21 @@ def _problems(
 def _validation(job: _Job, deadline: Deadline) -> list[thts.Task] | None:
     if not job.validation:
         return None
-    if bundled := Source(job.validation, []).bundled():
+    if bundled := ProblemSource(job.validation, []).bundled():
         each = -(-VALIDATION_PROBLEMS // sum(len(envs.sizes(spec)[1]) for spec in bundled))
-        return Source(
+        return ProblemSource(
             bundled, [], _VALIDATION_SEED, job.unit_costs, widen=job.widen, instances=each
         ).tasks()
-    source = Source(job.validation, [], unit_costs=job.unit_costs, widen=job.widen)
+    source = ProblemSource(job.validation, [], unit_costs=job.unit_costs, widen=job.widen)
     tasks = _from_files(
-        source, [] if Source(job.problems, []).bundled() else job.problems, deadline
+        source, [] if ProblemSource(job.problems, []).bundled() else job.problems, deadline
     )
     if not tasks:
         raise InputError(f"There is no problem to validate on in {', '.join(job.validation)}.")
     return tasks
 
 
-def _from_files(source: Source, domains: list[str], deadline: Deadline) -> list[thts.Task]:
+def _from_files(source: ProblemSource, domains: list[str], deadline: Deadline) -> list[thts.Task]:
     """Every problem, or those that are named. A file that is given twice counts once."""
     texts = list({text.text: text for text in map(open_source, source.specs)}.values())
     found = []

@@ -11,12 +11,12 @@ import torch
 import asnets
 import envs
 import thts
-from asnets import deadline
-from asnets.lessons import Lessons, Tutorial
-from asnets.teacher import Teacher
-from asnets.validation import Score
-from asnets.walks import Walker
+from asnets.training.lessons import Collector, Lessons
+from asnets.training.scoring import Score
+from asnets.training.teacher import Teacher
+from asnets.training.walks import Walker
 from tests.asnets.support import VERSION_1
+from thts import deadline
 from thts.compiled import timing
 
 LIMIT = 100_000  # so that no real deadline is near
@@ -132,9 +132,9 @@ def test_a_round_ends_with_the_answer_that_uses_up_its_work():
 
     def examples(work):
         teacher = Teacher(task, trials=2000, memory=100, seed=0)
-        tutorial = Tutorial(teacher, "relaxed-plan", torch.device("cpu"), work)
-        tutorial.explore(asnets.load(VERSION_1).policy(task), random.Random(0), deadline.NEVER)
-        return len(tutorial.lessons.examples)
+        collector = Collector(teacher, "relaxed-plan", torch.device("cpu"), work)
+        collector.explore(asnets.load(VERSION_1).policy(task), random.Random(0), deadline.NEVER)
+        return len(collector.lessons.examples)
 
     assert examples(1) == 1
     assert examples(1e12) >= 16  # the steps to the goal

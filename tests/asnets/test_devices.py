@@ -17,13 +17,13 @@ import thts
 from asnets import devices, torch_evaluator
 from asnets.cuda_graphs import captured
 from asnets.features import encode_all, make_coder
-from asnets.lessons import Lessons, _Example
 from asnets.module import TorchWiring
+from asnets.training.lessons import Lessons, _Example
 from asnets.wiring import wire
 from tests.asnets.support import ODDITIES, assert_same_policy, random_prior, states_with_a_choice
 from tests.oracles.maps import map_task
 from thts.search.prior import CompiledPrior
-from thts_lab.experiments.out_of_memory import is_out_of_memory
+from thts_lab.experiments.workers.out_of_memory import is_out_of_memory
 
 NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 DEVICES = ["cpu", pytest.param("cuda", marks=NO_GPU)]

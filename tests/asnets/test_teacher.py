@@ -7,7 +7,7 @@ import pytest
 import asnets
 import envs
 import thts
-from asnets.teacher import Teacher
+from asnets.training.teacher import Teacher
 from tests.asnets.support import VERSION_1, states_with_a_choice
 from tests.oracles.maps import map_task
 

@@ -82,7 +82,7 @@ def test_vector_steps_agree_with_the_task_and_with_h_max(problem):
 def test_dead_ends_are_proved_from_factored_rules_too(benchmarks):
     folder = benchmarks / "ippc2008/rectangle-tireworld"
     task = thts.load(folder / "domain.pddl", *folder.glob("p03*"), unit_costs=True)
-    assert HeuristicOptions(task).tables.factored.needs_any.any()
+    assert HeuristicOptions(task).tables.split.needs_any.any()
     test_vector_steps_agree_with_the_task_and_with_h_max(task)
 
 

@@ -9,7 +9,7 @@ from tests.oracles.interpreter import World
 from tests.oracles.random_domains import random_case
 from tests.oracles.relaxed import h_add, h_max
 from tests.oracles.value_iteration import cheapest_plans
-from thts.heuristics import factoring, hadd, hff
+from thts.heuristics import hadd, hff, rule_splitting
 from thts.heuristics.interface import make_batch
 from thts.heuristics.options import HeuristicOptions
 
@@ -94,8 +94,8 @@ def test_an_unknown_heuristic_is_refused_with_a_suggestion():
 @pytest.mark.parametrize("seed", range(200))
 def test_h_max_and_h_add_equal_a_naive_fixpoint(seed, monkeypatch):
     if seed % 2:
-        monkeypatch.setattr(factoring, "_FEWEST_RULES", 0)
-        monkeypatch.setattr(factoring, "_FEWEST_ALIKE", 2)
+        monkeypatch.setattr(rule_splitting, "_FEWEST_RULES", 0)
+        monkeypatch.setattr(rule_splitting, "_FEWEST_ALIKE", 2)
     text, world = random_case(seed, conditional_costs=False)
     task, reachable = thts.loads(text), world.reachable()[:10]
     states = [task.state(atoms) for atoms in reachable]
@@ -158,7 +158,7 @@ def test_states_may_come_from_any_iterable(blocks):
 
 
 @pytest.mark.parametrize("domain", ["blocksworld", "zenotravel", "rectangle-tireworld"])
-def test_h_ff_from_factored_rules_is_the_cost_of_a_relaxed_plan(benchmarks, domain):
+def test_h_ff_from_split_rules_is_the_cost_of_a_relaxed_plan(benchmarks, domain):
     folder = benchmarks / "ippc2008" / domain
     task = thts.load(folder / "domain.pddl", *folder.glob("p03*"), unit_costs=True)
     states, context = walk(task, 20), hff.make_plan(HeuristicOptions(task))
@@ -174,5 +174,5 @@ def test_h_ff_from_factored_rules_is_the_cost_of_a_relaxed_plan(benchmarks, doma
 
         # With the plan's actions free, so is the goal.
         only_plan = rules.copied(cost=rules.cost * ~plan[relaxation.action])
-        hadd.estimate(relaxation.copied(factored=only_plan), batch)
+        hadd.estimate(relaxation.copied(split=only_plan), batch)
         assert batch.values[0] == (0 if together < math.inf else math.inf)

@@ -7,7 +7,7 @@ from pytest import approx
 
 import thts
 from tests.oracles.random_domains import random_case
-from thts.model.contexts import Split, TooLarge, context_tree
+from thts.model.context_trees import Split, TreeTooLarge, context_tree
 from thts.model.description import describe
 
 
@@ -40,8 +40,8 @@ def tree_of(effect, count):
 
 def test_the_limits_on_contexts_and_change_sets_are_the_stated_ones():
     assert tree_of("(when (up ?x) (not (up ?x)))", 7).atom == "(up o0)"
-    with pytest.raises(TooLarge):
+    with pytest.raises(TreeTooLarge):
         tree_of("(when (up ?x) (not (up ?x)))", 8)
     assert len(tree_of("(probabilistic 1/2 (up ?x))", 10)) == 1024
-    with pytest.raises(TooLarge):
+    with pytest.raises(TreeTooLarge):
         tree_of("(probabilistic 1/2 (up ?x))", 11)

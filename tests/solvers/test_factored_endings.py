@@ -15,7 +15,7 @@ import pytest
 import envs
 import thts
 from tests.oracles.explicit import Explicit
-from thts.solvers.factored import deadline, factors, lookahead, model, program
+from thts.solvers.factored import factors, lookahead, model, program, time_limit
 
 pytestmark = pytest.mark.filterwarnings("ignore::thts.ppddl.PPDDLWarning")
 
@@ -153,7 +153,7 @@ def test_the_weighted_sum_is_exact_where_the_run_ends(seed):
 def test_q_values_count_endings_rightly_whatever_the_basis(seed, nature, monkeypatch):
     monkeypatch.setattr(model, "_EASY_WORK", 0)
     if nature == "nominal":
-        monkeypatch.setattr(lookahead, "MOST_REPLIES", 0)
+        monkeypatch.setattr(lookahead, "MOST_RESPONSES", 0)
     explicit = spelt_out(random_task(seed, imprecise=True))
     solution = solve(explicit.task, discount=DISCOUNT, nature=nature)
     values = np.array(solution.critic(explicit.states))
@@ -211,7 +211,7 @@ def test_wherever_time_runs_out_the_work_stops_and_the_bound_holds(seed, monkeyp
 
         return charge
 
-    monkeypatch.setattr(deadline, "time", clock)
+    monkeypatch.setattr(time_limit, "time", clock)
     monkeypatch.setattr(factors.Factor, "__init__", charged(factors.Factor.__init__))
     monkeypatch.setattr(program, "milp", charged(program.milp))
     for budget in (int(1.5**power) - 1 for power in count()):
@@ -252,7 +252,7 @@ def test_the_deadline_does_not_wait_for_a_linear_program(monkeypatch):
         clock.now = 1
         finished.append(released.wait(60))
 
-    monkeypatch.setattr(deadline, "time", clock)
+    monkeypatch.setattr(time_limit, "time", clock)
     monkeypatch.setattr(program, "_QUICK_ENTRIES", 0)
     monkeypatch.setattr(program, "milp", endless)
     solution = solve(envs.load("sysadmin:16"), seconds=1)

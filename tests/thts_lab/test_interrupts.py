@@ -9,7 +9,7 @@ import pytest
 
 START = """
 import ctypes, os, signal, threading, time
-from thts_lab.interrupts import last_words, uninterrupted
+from thts_lab.interrupts import on_interrupt, uninterrupted
 
 def ctrl_c():
     os.kill(os.getpid(), signal.SIGINT)
@@ -20,30 +20,30 @@ signal.signal(signal.SIGINT, signal.SIG_DFL)
 IN_COMPILED_CODE = """
 mutex, lock = ctypes.create_string_buffer(64), ctypes.CDLL(None).pthread_mutex_lock
 lock(mutex)
-with last_words("Bye."):
+with on_interrupt("Bye."):
     threading.Timer(0.05, ctrl_c).start()
     lock(mutex)
 """
 WHILE_WRITING = """
-with last_words("Bye."), uninterrupted():
+with on_interrupt("Bye."), uninterrupted():
     ctrl_c()
     time.sleep(0.1)
     print("whole", flush=True)
 """
 IGNORED = """
 signal.signal(signal.SIGINT, signal.SIG_IGN)
-with last_words("Bye."):
+with on_interrupt("Bye."):
     ctrl_c()
 """
 NOBODY_READS = """
 reader, writer = os.pipe()
 os.dup2(writer, 2)
 os.close(reader)
-with last_words("Bye."):
+with on_interrupt("Bye."):
     ctrl_c()
 """
 AFTERWARDS = """
-with last_words("Bye."):
+with on_interrupt("Bye."):
     pass
 ctrl_c()
 """

@@ -5,8 +5,8 @@ import pytest
 
 import asnets
 import envs
-from asnets.deadline import Deadline
-from thts_lab.inputs import Source
+from thts.deadline import Deadline
+from thts_lab.inputs import ProblemSource
 
 CONFIGS = Path(__file__).parents[2] / "configs" / "train"
 BRIEFLY = "--set max_epochs=1 --set steps-per-epoch=2"
@@ -182,9 +182,9 @@ def test_files_that_lack_something_are_refused(command, problems, message):
 def test_loading_the_problems_counts_towards_the_seconds(
     command, calls, monkeypatch, seconds, left
 ):
-    now, ground = [0], Source.ground
+    now, ground = [0], ProblemSource.ground
     monkeypatch.setattr(Deadline, "now", staticmethod(lambda: sum(now)))
-    monkeypatch.setattr(Source, "ground", lambda *given: (now.append(10), ground(*given))[1])
+    monkeypatch.setattr(ProblemSource, "ground", lambda *given: (now.append(10), ground(*given))[1])
     _, _, err = command(f"train domain.pddl p1.pddl p2.pddl --seconds {seconds} --out new")
     assert [call["seconds"] for call in calls] == left
     assert ("The time ran out" in err) == (not left)

@@ -22,7 +22,7 @@ from thts.compiled.vectors import (
 )
 from thts.heuristics.interface import FAR, LANES, Batch
 from thts.heuristics.relaxation import Relaxation
-from thts.heuristics.rules import Rules
+from thts.heuristics.relaxed_operators import RuleTable
 
 
 @inline
@@ -38,7 +38,7 @@ def fact_at(relaxation: Relaxation, state: Words, index: int, offset: int) -> in
 
 
 @inline
-def mark_every_rule(rules: Rules, dirty: Words) -> None:
+def mark_every_rule(rules: RuleTable, dirty: Words) -> None:
     count = len(rules.cost)
     for index in range(count >> 6):
         dirty[index] = -1
@@ -46,14 +46,14 @@ def mark_every_rule(rules: Rules, dirty: Words) -> None:
 
 
 @inline
-def wake_rules(rules: Rules, fact: int, dirty: Words) -> None:
+def wake_rules(rules: RuleTable, fact: int, dirty: Words) -> None:
     wake_word, wake_mask = rules.wake_word, rules.wake_mask
     for wake in range(rules.wake_start[fact], rules.wake_start[fact + 1]):
         dirty[wake_word[wake]] |= wake_mask[wake]
 
 
 @kernel
-def start(relaxation: Relaxation, rules: Rules, batch: Batch, first: int, count: int) -> None:
+def start(relaxation: Relaxation, rules: RuleTable, batch: Batch, first: int, count: int) -> None:
     """Puts `count` states of the batch in the first lanes, and marks every rule."""
     distance = relaxation.distance
     for fact in range(rules.fact_count):
@@ -88,7 +88,11 @@ def combined(distance: Vectors8, needs: Ints, needs_any: bool, additive: bool) -
 
 @inline
 def settle(
-    relaxation: Relaxation, rules: Rules, costs: Singles, additive: bool, supporter: Vectors8 | None
+    relaxation: Relaxation,
+    rules: RuleTable,
+    costs: Singles,
+    additive: bool,
+    supporter: Vectors8 | None,
 ) -> None:
     """Lowers distances until no marked rule is left. Needs are summed, or else maximised.
 
@@ -122,8 +126,8 @@ def settle(
 
 @inline
 def explore(relaxation: Relaxation, batch: Batch, additive: bool) -> None:
-    start(relaxation, relaxation.factored, batch, 0, batch.count)
-    settle(relaxation, relaxation.factored, relaxation.factored.cost, additive, None)
+    start(relaxation, relaxation.split, batch, 0, batch.count)
+    settle(relaxation, relaxation.split, relaxation.split.cost, additive, None)
 
 
 @inline

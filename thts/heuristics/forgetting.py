@@ -20,8 +20,8 @@ from thts.heuristics.options import HeuristicOptions
 from thts.heuristics.relaxation import Facts, Relaxation, path_tests
 from thts.memo import remembered
 from thts.model.applicability import pack
+from thts.model.arrays import distinct_pairs, starts_of, ungrouped
 from thts.model.operators import Operators
-from thts.model.relations import distinct_pairs, starts_of, ungrouped
 
 
 @record

@@ -1,6 +1,6 @@
 """h-FF: the cost of a relaxed plan traced back through h-add's best supporters.
 
-An action is charged once, however many of its effects the plan uses. Factored rules belong to no
+An action is charged once, however many of its effects the plan uses. Split rules belong to no
 action. Where they are far fewer, they give the distances, and a supporter is looked for afterwards.
 """
 
@@ -26,7 +26,7 @@ from thts.heuristics.interface import LANES, Batch
 from thts.heuristics.options import HeuristicOptions
 from thts.heuristics.relaxation import Relaxation
 from thts.memo import remembered
-from thts.model.relations import grouped, ungrouped
+from thts.model.arrays import grouped, ungrouped
 
 IN_PLAN = 1
 
@@ -38,7 +38,7 @@ _SHARE_LOOKED_AT = 8  # roughly one in this many rules, against exploring them a
 class RelaxedPlan(Record):
     relaxation: Relaxation
     gainer_start: Ints  # [fact + 1]
-    gainers: Ints  # rules; empty unless the factored ones are explored
+    gainers: Ints  # rules; empty unless the split ones are explored
     supporter: Vectors8  # [fact] the rule that set the distance
     marks: Bytes  # [lane, action + 1]
     stack: Ints  # facts
@@ -65,7 +65,7 @@ def _with_gainers(tables: Relaxation) -> RelaxedPlan:
     rules = tables.rules
     # Supporters that are found afterwards could form a cycle of free actions.
     has_free_actions = not rules.cost[tables.action < tables.action_count].all()
-    if has_free_actions or 2 * tables.factored.work > rules.work:
+    if has_free_actions or 2 * tables.split.work > rules.work:
         return RelaxedPlan()
     gainers, gains = ungrouped(rules.gain_start, rules.gains, np.arange(len(rules.cost)))
     gainer_start, gainers = grouped(gains, gainers, rules.fact_count)

@@ -8,7 +8,7 @@ import numpy as np
 from thts.compiled.memory import zeros
 from thts.compiled.records import Bytes
 from thts.heuristics.interface import LANES
-from thts.heuristics.relaxation import Relaxation, factored_tables, priced_tables
+from thts.heuristics.relaxation import Relaxation, priced_tables, split_tables
 from thts.model.task import Task
 
 
@@ -24,15 +24,15 @@ class HeuristicOptions:
     def tables(self) -> Relaxation:
         """The relaxation's read-only part, which is kept with the task."""
         tables = priced_tables(self.task.grounding, self.unit_costs, self.retries, self.least_cost)
-        return factored_tables(tables) if self.splits_rules else tables
+        return split_tables(tables) if self.splits_rules else tables
 
     @cached_property
     def relaxation(self) -> Relaxation:
         """The tables, with arrays of its own for an exploration."""
-        rules, factored = self.tables.rules, self.tables.factored
+        rules, split = self.tables.rules, self.tables.split
         return self.tables.copied(
-            distance=zeros((factored.fact_count, LANES), np.float32),
-            dirty=np.zeros(max(len(rules.cost), len(factored.cost)) // 64 + 1, np.int64),
+            distance=zeros((split.fact_count, LANES), np.float32),
+            dirty=np.zeros(max(len(rules.cost), len(split.cost)) // 64 + 1, np.int64),
         )
 
     @cached_property

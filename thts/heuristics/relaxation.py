@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from thts.compiled.records import Ints, Record, Words, record
 from thts.compiled.vectors import Vectors8
-from thts.heuristics.factoring import factored
 from thts.heuristics.interface import FAR
-from thts.heuristics.rules import Pairs, Rules, make_rules
+from thts.heuristics.relaxed_operators import Pairs, RuleTable, make_rules
+from thts.heuristics.rule_splitting import split_rules
 from thts.memo import remembered
 from thts.model.applicability import pack
+from thts.model.arrays import Indices, distinct_pairs, ungrouped
 from thts.model.costs import charges, cost_of_retries
-from thts.model.grounding import Grounding
+from thts.model.grounding.grounder import Grounding
 from thts.model.operators import DISJUNCTION, Operators
-from thts.model.relations import Indices, distinct_pairs, ungrouped
 
 
 @record
@@ -32,8 +32,8 @@ class Relaxation(Record):
 
     node: Ints  # [rule] in the operators
     action: Ints  # [rule] the action count for disjunctions and the goal
-    rules: Rules  # a cost is that of the effect nodes from the action down to the rule's own
-    factored: Rules  # they give the same distances sooner, but belong to no action
+    rules: RuleTable  # a cost is that of the effect nodes from the action down to the rule's own
+    split: RuleTable  # they give the same distances sooner, but belong to no action
 
     distance: Vectors8  # [fact] from each state of the batch
     explored: bool  # `distance` is that of the whole of the last batch
@@ -70,15 +70,15 @@ class Facts:
 
 
 @remembered
-def factored_tables(tables: Relaxation) -> Relaxation:
-    return tables.copied(factored=factored(tables.rules))
+def split_tables(tables: Relaxation) -> Relaxation:
+    return tables.copied(split=split_rules(tables.rules))
 
 
 @remembered
 def priced_tables(
     grounding: Grounding, unit_costs: bool, retries: bool, least_cost: float
 ) -> Relaxation:
-    """Not factored, and without an exploration's arrays."""
+    """Not split, and without an exploration's arrays."""
     tables = _plain_tables(grounding)
     operators, action = grounding.operators, tables.action
     cost = tables.rules.cost
@@ -92,11 +92,11 @@ def priced_tables(
         # Sums of such costs round in float32, and must not end above the true cost.
         cost = np.where(cost * 256 % 1 == 0, cost, cost * (1 - 1e-5)).clip(max=FAR)
     rules = tables.rules.copied(cost=cost)
-    return tables.copied(rules=rules, factored=rules)
+    return tables.copied(rules=rules, split=rules)
 
 
 def unit_cost_tables(grounding: Grounding, rank: Indices | None = None) -> Relaxation:
-    """Not factored. `rank` orders the actions found equally late."""
+    """Not split. `rank` orders the actions found equally late."""
     operators = grounding.operators
     facts = Facts(operators)
     literal_fact = np.full(2 * operators.atom_count, -1)
@@ -130,7 +130,7 @@ def unit_cost_tables(grounding: Grounding, rank: Indices | None = None) -> Relax
         node=nodes[order],
         action=action[order],
         rules=rules,
-        factored=rules,
+        split=rules,
     )
 
 

@@ -5,9 +5,9 @@ import numpy as np
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import bit, lowest_bit, without_lowest_bit
 from thts.compiled.records import Ints, Words
-from thts.model.atoms import Atoms
+from thts.model.arrays import grouped, ungrouped
+from thts.model.grounding.atoms import Atoms
 from thts.model.operators import Operators
-from thts.model.relations import grouped, ungrouped
 
 
 def pack(bits: np.ndarray, word_count: int) -> Words:

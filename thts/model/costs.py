@@ -4,8 +4,8 @@ import numpy as np
 
 from thts.compiled.records import Floats
 from thts.memo import remembered
+from thts.model.arrays import Indices, ungrouped
 from thts.model.operators import CHOICE, Operators
-from thts.model.relations import Indices, ungrouped
 
 
 def _levels(operators: Operators) -> list[Indices]:

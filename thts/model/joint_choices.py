@@ -11,14 +11,14 @@ from fractions import Fraction
 import numpy as np
 from scipy.optimize import minimize
 
-from thts.model.credal import CredalSet
-from thts.model.grounding import Grounding
-from thts.model.named import Region
+from thts.model.grounding.grounder import Grounding
+from thts.model.imprecise.credal import CredalSet
+from thts.model.imprecise.named import Region
+from thts.model.imprecise.polytopes import Array, Polytope, centre_of, cleaned, extremes, interior
 from thts.model.operators import Operators, children_of
-from thts.model.polytopes import Array, Polytope, centre_of, cleaned, extremes, interior
-from thts.ppddl.amounts import AmountError
-from thts.ppddl.constraints import Linear, combination
+from thts.ppddl.expressions import AmountError
 from thts.ppddl.lifted import Atom
+from thts.ppddl.linear_constraints import Linear, combination
 
 _CANDIDATES, _CLIMBS = 256, 8
 

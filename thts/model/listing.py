@@ -7,11 +7,11 @@ from functools import lru_cache
 from typing import Any
 
 from thts.errors import InputError
-from thts.model.credal import CredalSet
+from thts.model.imprecise.credal import CredalSet
 from thts.model.successors import OUTCOME_LIMIT
-from thts.ppddl.amounts import AmountError
+from thts.ppddl.expressions import AmountError
+from thts.ppddl.from_python.probabilities import bounds_of
 from thts.ppddl.intervals import Bounds, tightened
-from thts.ppddl.probabilities import bounds_of
 
 MOST_INTERVALS = 1024
 _SUM_TOLERANCE = 1e-6

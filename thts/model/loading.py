@@ -1,13 +1,14 @@
-"""The ways to get a task: from files, from text, or from a domain and Python lists."""
+"""The ways to get a task: from files, from text, or from a domain or operators and Python lists."""
 
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from thts.model.limits import SIZE_LIMIT
+from thts.model.grounding.limits import SIZE_LIMIT
 from thts.model.task import Task
 from thts.ppddl import lifted, make_problem, read_files, read_text
-from thts.ppddl.probabilities import with_margin
+from thts.ppddl.from_python.probabilities import with_margin
+from thts.ppddl.strips import Operator, make_domain
 
 
 def load(
@@ -57,3 +58,13 @@ class Domain:
 
 def load_domain(*files: str | os.PathLike[str]) -> Domain:
     return Domain(read_files(*files).domain())
+
+
+def build_domain(
+    operators: Iterable[Operator],
+    *,
+    constants: Mapping[str, str] | None = None,
+    name: str = "unnamed",
+) -> Domain:
+    """Its `task` method makes tasks. `constants` gives types to objects that the operators name."""
+    return Domain(make_domain(operators, constants or {}, name))

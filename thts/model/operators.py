@@ -20,9 +20,9 @@ class CredalRow(Record):
     first_corner: int  # in `corners`
     corner_count: int
     width: int  # of a corner, which has a probability for every child
-    first_weather: int  # in `weather_shares`: a centre, and then `extreme_count` extremes
+    first_point: int  # in `nature_points`: a centre, and then `extreme_count` extremes
     extreme_count: int
-    weather_key: int  # sets that read one assignment of names have the same key and count
+    nature_key: int  # sets that read one assignment of names have the same key and count
     family: Int32  # above 0 for named probabilities: constraints tie the sets of one family
     has_all_corners: bool
     is_box: bool
@@ -56,7 +56,7 @@ class Operators(Record):
     credal: Ints  # [node] an imprecise choice's set, or else 0
     credal_sets: Rows[CredalRow]
     corners: Floats
-    weather_shares: Floats
+    nature_points: Floats
 
     # An action is tried only in states that have one rare atom of its precondition.
     watched: Words  # [word] the atoms that some action waits for

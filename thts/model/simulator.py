@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from thts.compiled.machine import clock
 from thts.errors import InputError
 from thts.model.common_numbers import CommonNumbers
-from thts.model.credal import CredalSet
+from thts.model.imprecise.credal import CredalSet
 from thts.model.listing import Outcome, checked_outcomes
 from thts.model.operators import Operators
 

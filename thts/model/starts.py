@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from thts.model.applicability import pack
-from thts.model.grounding import Grounding
+from thts.model.grounding.grounder import Grounding
 from thts.model.operators import CHOICE, Operators, children_of, literals_changed
-from thts.model.queries import Queries, draw_seed
+from thts.model.state_queries import StateQueries, draw_seed
 from thts.model.successors import OUTCOME_LIMIT
 
 
@@ -25,7 +25,7 @@ class Starts:
         self.certain = pack(self._true, self._word_count).tobytes()
         opening = grounding.opening
         self._survey = _survey(opening, 0) if opening is not None else _Survey(1, 0.0, [])
-        self._queries = Queries(opening) if opening is not None else None
+        self._queries = StateQueries(opening) if opening is not None else None
 
     @cached_property
     def listed(self) -> list[tuple[float, bytes]] | None:
@@ -45,10 +45,10 @@ class Starts:
         bits[self._survey.atoms] = True
         return pack(bits, self._word_count).tobytes()
 
-    def sample(self, rng: random.Random, weather: int = 0) -> bytes:
+    def sample(self, rng: random.Random, nature_seed: int = 0) -> bytes:
         if self._queries is None or len(self.listed or ()) == 1:
             return self.likeliest
-        return self._queries.sample(0, self.certain, draw_seed(rng), weather)[0]
+        return self._queries.sample(0, self.certain, draw_seed(rng), nature_seed)[0]
 
 
 def _survey(opening: Operators, node: int) -> _Survey:

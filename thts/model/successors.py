@@ -10,8 +10,8 @@ from thts.compiled.machine import Random, copy_words, set_bit, uniform, uniform_
 from thts.compiled.memory import zeros
 from thts.compiled.records import Ints, Record, Words, record
 from thts.model.applicability import holds
+from thts.model.imprecise.random_nature import draw_under_nature
 from thts.model.operators import CHOICE, Operators
-from thts.model.weather import draw_in_weather
 
 OUTCOME_LIMIT = 1 << 16  # the most scripts that are run for one action
 
@@ -25,7 +25,7 @@ class Step(Record):
     cost: float
 
     random: Random
-    weather: int  # for samples; at 0, imprecise choices have their nominal probabilities
+    nature_seed: int  # at 0, sampled imprecise choices have their nominal probabilities
     fired: Ints  # nodes
     fired_count: int
     branch: Ints  # [choice met] the position in `children` that was taken
@@ -36,7 +36,7 @@ class Step(Record):
 
 
 SAMPLE = -1
-SAMPLE_ALIKE = -2  # one seed gives choices about the same literal the same luck in every action
+SAMPLE_ALIKE = -2  # common random numbers: in every action, one for choices about one literal
 
 
 def make_step(operators: Operators, random: Random) -> Step:
@@ -76,7 +76,7 @@ def does_nothing(operators: Operators, action: int, state: Words) -> bool:
 
 
 @inline
-def _luck_of(operators: Operators, choice: int, step: Step) -> float:
+def _common_number(operators: Operators, choice: int, step: Step) -> float:
     """A choice is about the first literal that it can change. No two in one walk share a number."""
     node = choice
     while operators.change_start[node] == operators.change_start[node + 1]:
@@ -91,8 +91,8 @@ def _luck_of(operators: Operators, choice: int, step: Step) -> float:
 
 
 @inline
-def _draw_branch(operators: Operators, first: int, end: int, luck: float) -> int:
-    left = luck - operators.probability[operators.children[first]]
+def _draw_branch(operators: Operators, first: int, end: int, draw: float) -> int:
+    left = draw - operators.probability[operators.children[first]]
     while left >= 0 and first + 1 < end:
         first += 1
         left -= operators.probability[operators.children[first]]
@@ -122,11 +122,13 @@ def apply(operators: Operators, action: int, state: Words, step: Step) -> bool:
         if operators.kind[node] == CHOICE:
             if step.scripted < 0:
                 alike = step.scripted == SAMPLE_ALIKE
-                luck = _luck_of(operators, node, step) if alike else uniform(step.random)
-                if step.weather and operators.is_imprecise and operators.credal[node]:
-                    step.branch[choices] = draw_in_weather(operators, node, step.weather, luck)
+                draw = _common_number(operators, node, step) if alike else uniform(step.random)
+                if step.nature_seed and operators.is_imprecise and operators.credal[node]:
+                    step.branch[choices] = draw_under_nature(
+                        operators, node, step.nature_seed, draw
+                    )
                 else:
-                    step.branch[choices] = _draw_branch(operators, first, end, luck)
+                    step.branch[choices] = _draw_branch(operators, first, end, draw)
             elif choices >= step.scripted:
                 step.branch[choices] = first
                 step.branch_end[choices] = end

@@ -18,14 +18,14 @@ import numpy as np
 from thts.compiled.records import Words
 from thts.errors import InputError, suggestion
 from thts.model.applicability import choose_watched_atoms
-from thts.model.grounding import Grounding
-from thts.model.queries import Queries, draw_seed
-from thts.model.spelling import Spelling
+from thts.model.grounding.grounder import Grounding
 from thts.model.starts import Starts
+from thts.model.state_queries import StateQueries, draw_seed
+from thts.model.state_text import StateText
 from thts.model.successors import OUTCOME_LIMIT
 from thts.ppddl import make_problem
+from thts.ppddl.from_python.probabilities import Probability, with_margin, with_probabilities
 from thts.ppddl.lifted import Atom, Problem, Variable
-from thts.ppddl.probabilities import Probability, with_margin, with_probabilities
 from thts.ppddl.vocabulary import Vocabulary
 from thts.ppddl.walk import has_only_oneof
 
@@ -98,8 +98,8 @@ class Task:
         # Unless another nature is stated, the branches of each `oneof` are then equally likely.
         self.fair = self.imprecise and has_only_oneof(problem)
         self.starts = Starts(self.grounding)
-        self._queries = Queries(self.operators)
-        self._spelling = Spelling(problem, self.grounding.atoms, self.operators.word_count)
+        self._queries = StateQueries(self.operators)
+        self._state_text = StateText(problem, self.grounding.atoms, self.operators.word_count)
         self._actions: dict[int, Action] = {}
 
     def __repr__(self) -> str:
@@ -167,12 +167,12 @@ class Task:
 
     def state(self, atoms: Iterable[str]) -> State:
         """The state in which just these atoms are true. Static ones may all be left out."""
-        return State(self, self._spelling.bits(atoms))
+        return State(self, self._state_text.bits(atoms))
 
     def atoms(self, state: State, *, static: bool = True) -> list[str]:
         """The atoms true in a state."""
-        texts = self._spelling.fluent_texts(self.bits_of(state))
-        return texts + self._spelling.static_texts if static else texts
+        texts = self._state_text.fluent_texts(self.bits_of(state))
+        return texts + self._state_text.static_texts if static else texts
 
     def is_goal(self, state: State) -> bool:
         return self._queries.holds(self.operators.goal, self.bits_of(state))
@@ -233,7 +233,7 @@ class Task:
             return state.bits
         true = dict.fromkeys(state.task.atoms(state))
         translated = self.state(list(true))
-        for atom in self._spelling.static_texts:
+        for atom in self._state_text.static_texts:
             if atom not in true:
                 raise InputError(
                     f"The state is of another task, where the static atom {atom} is false."

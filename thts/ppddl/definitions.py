@@ -7,9 +7,9 @@ import warnings
 from collections.abc import Iterable
 
 from thts.errors import InputError, suggestion, unknown_name
-from thts.ppddl.domains import read_domain
+from thts.ppddl.grammar.domain_definition import read_domain
+from thts.ppddl.grammar.problem_definition import domain_section, read_problem
 from thts.ppddl.lifted import Domain, Problem
-from thts.ppddl.problems import domain_section, read_problem
 from thts.ppddl.source import PPDDLWarning, Source, open_source
 from thts.ppddl.syntax import Group, Slip, parse
 

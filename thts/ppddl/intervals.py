@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from thts.ppddl.amounts import ROUNDING, AmountError
+from thts.ppddl.expressions import ROUNDING, AmountError
 
 ZERO, ONE = Fraction(0), Fraction(1)
 

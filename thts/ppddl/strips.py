@@ -8,8 +8,10 @@ from fractions import Fraction
 from typing import TypeVar
 
 from thts.errors import InputError
-from thts.ppddl.amounts import AmountError
-from thts.ppddl.inference import Inference, Texts
+from thts.ppddl.expressions import AmountError
+from thts.ppddl.from_python.inference import Inference, Texts
+from thts.ppddl.from_python.partition import check_partition
+from thts.ppddl.from_python.probabilities import Probability, bounds_of, exact, is_interval
 from thts.ppddl.intervals import tightened
 from thts.ppddl.lifted import (
     Choice,
@@ -22,8 +24,6 @@ from thts.ppddl.lifted import (
     Together,
     When,
 )
-from thts.ppddl.partition import check_partition
-from thts.ppddl.probabilities import Probability, bounds_of, exact, is_interval
 
 _TOLERANCE = 1e-6  # on a sum of probabilities, which single precision may have rounded
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from thts.errors import InputError
+from thts_lab.experiments.config.parsing import read_bytes
 from thts_lab.experiments.fingerprints import digest
-from thts_lab.experiments.reading import read_bytes
 from thts_lab.experiments.rows import Appender, Label, Row, read_rows, write_rows
 from thts_lab.interrupts import write_result
 from thts_lab.results import MANIFEST_FILE, ROUNDS_FILE, Machine, Manifest, read_manifest
@@ -42,7 +42,7 @@ def _writing(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def held_folder(path: Path) -> Iterator["Folder"]:
+def held_folder(path: Path) -> Iterator["HeldFolder"]:
     """The system frees the lock when the process ends, however it ends."""
     with ExitStack() as stack:
         with _writing(path):
@@ -50,7 +50,7 @@ def held_folder(path: Path) -> Iterator["Folder"]:
             lock = stack.enter_context((path / _LOCK_FILE).open("ab"))
         _hold(lock, path)
         check_ours(path)
-        yield Folder(path, stack)
+        yield HeldFolder(path, stack)
 
 
 def _hold(lock: BinaryIO, path: Path) -> None:
@@ -66,7 +66,7 @@ def _hold(lock: BinaryIO, path: Path) -> None:
         )
 
 
-class Folder:
+class HeldFolder:
     def __init__(self, path: Path, stack: ExitStack) -> None:
         self._path, self._stack = path, stack
         self._rounds_file, self._outdated_file = path / ROUNDS_FILE, path / OUTDATED_FILE

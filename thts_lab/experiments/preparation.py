@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from thts.search.settings import Settings
-from thts_lab.experiments.config import Experiment
+from thts_lab.experiments.config.experiment import Experiment
+from thts_lab.experiments.config.parsing import within
+from thts_lab.experiments.config.plug_ins import add_root
 from thts_lab.experiments.fingerprints import digest, fingerprint, own_version, version_of
-from thts_lab.experiments.kit import Checked, Kit, Pair
-from thts_lab.experiments.plug_ins import add_root
-from thts_lab.experiments.reading import within
-from thts_lab.experiments.worker import Worker
+from thts_lab.experiments.workers.messages import Checked, Pair, Payload
+from thts_lab.experiments.workers.worker import Worker
 from thts_lab.results import Manifest
 
 _LIBRARIES = ("numba", "numpy", "scipy", "torch")
 
 
-def pack(experiment: Experiment) -> Kit:
+def pack(experiment: Experiment) -> Payload:
     files = {policy.path: policy.checkpoint for policy in experiment.policies.values()}
     roots: dict[str, Path] = {}
     for planner in experiment.planners:
@@ -33,11 +33,11 @@ def pack(experiment: Experiment) -> Kit:
         functions = planner.plug_ins.functions
         pairs.append(Pair(problem, planner.name, settings, functions, checkpoint, planner.critic))
     folders = list(dict.fromkeys(roots.values()))
-    return Kit(own_version(), pairs, experiment.play, files, folders, experiment.folder)
+    return Payload(own_version(), pairs, experiment.play, files, folders, experiment.folder)
 
 
 def check_all(worker: Worker) -> list[Checked]:
-    checks = [worker.check(pair) for pair in range(len(worker.kit.pairs))]
+    checks = [worker.check(pair) for pair in range(len(worker.payload.pairs))]
     for message in dict.fromkeys(message for each in checks for message in each.warnings):
         warnings.warn(message, stacklevel=1)
     return checks

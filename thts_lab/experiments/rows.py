@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from thts.errors import InputError
-from thts_lab.experiments.kit import Failed, Outcome
-from thts_lab.experiments.reading import read_bytes
+from thts_lab.experiments.config.parsing import read_bytes
+from thts_lab.experiments.workers.messages import Failed, Outcome
 from thts_lab.interrupts import write_result
 from thts_lab.results import COLUMNS, FAILURES, FIGURES, from_cell, to_cell
 

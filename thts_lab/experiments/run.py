@@ -10,21 +10,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from thts.errors import InputError, unknown_name
-from thts_lab.experiments.cluster import connected, play_on_cluster
-from thts_lab.experiments.config import Experiment, read_experiment
-from thts_lab.experiments.folder import OUTDATED_FILE, Folder, check_ours, held_folder
-from thts_lab.experiments.kit import Checked, Failed, Job, Outcome
-from thts_lab.experiments.local import play_locally
-from thts_lab.experiments.machine import usable_cores
+from thts_lab.experiments.config.experiment import Experiment, read_experiment
+from thts_lab.experiments.folder import OUTDATED_FILE, HeldFolder, check_ours, held_folder
 from thts_lab.experiments.preparation import check_all, manifest_of, pack, row_keys
 from thts_lab.experiments.progress import Pace, Progress, say
 from thts_lab.experiments.rows import Label, make_row
-from thts_lab.experiments.worker import Worker
+from thts_lab.experiments.workers.cluster import connected, play_on_cluster
+from thts_lab.experiments.workers.hardware import usable_cores
+from thts_lab.experiments.workers.local import play_locally
+from thts_lab.experiments.workers.messages import Checked, Failed, Job, Outcome
+from thts_lab.experiments.workers.worker import Worker
 from thts_lab.results import ROUNDS_FILE, Machine, Manifest
 from thts_lab.summary import counted
 
 
-class Part(NamedTuple):
+class Subset(NamedTuple):
     """What to play now. Rows outside it stay as they are."""
 
     planners: list[str]
@@ -36,7 +36,7 @@ class Part(NamedTuple):
 def run_experiment(
     config: Path,
     out: Path,
-    part: Part,
+    part: Subset,
     ready_policies: list[str],
     workers: int | None,
     scheduler: str | None,
@@ -63,7 +63,7 @@ def run_experiment(
             with closing(run.start(to_play, count)) as progress:
                 if client:
                     worker.close()
-                    play_on_cluster(client, worker.kit, run.missing(), run.record, progress)
+                    play_on_cluster(client, worker.payload, run.missing(), run.record, progress)
                 else:
                     _warn_of_crowding(count, [checks[pair] for pair in to_play])
                     play_locally(worker, count, run.missing(), run.record)
@@ -80,7 +80,7 @@ def _warn_of_crowding(workers: int, checks: list[Checked]) -> None:
         )
 
 
-def _chosen_pairs(experiment: Experiment, part: Part) -> list[int]:
+def _chosen_pairs(experiment: Experiment, part: Subset) -> list[int]:
     planners = _matching("planner", part.planners, {p.name: p.title for p in experiment.planners})
     problems = _matching("problem", part.problems, {p.name: p.family for p in experiment.problems})
     return [
@@ -123,9 +123,9 @@ class _Run:
         self,
         experiment: Experiment,
         keys: list[str | None],
-        folder: Folder,
+        folder: HeldFolder,
         chosen: list[int],
-        part: Part,
+        part: Subset,
     ) -> None:
         self._experiment, self._keys, self._folder = experiment, keys, folder
         self._names = [(problem.name, planner.name) for problem, planner in experiment.pairs]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from thts.errors import unknown_name
-from thts_lab.reports import estimates
-from thts_lab.reports.estimates import Estimate, Values
+from thts_lab.reports import confidence
+from thts_lab.reports.confidence import Estimate, Values
 from thts_lab.reports.reading import ENDINGS, Folder, Rounds
 from thts_lab.results import FIGURES, Manifest, ProblemEntry, PublishedEntry
 
@@ -133,7 +133,7 @@ def _result(folder: Folder, problem: ProblemEntry, planner: str) -> Result:
     measures: Measures = dict.fromkeys(MEASURES)
     for measure, values in _values(rounds, problem).items():
         is_share = measure == "coverage"
-        measures[measure] = estimates.share(goals, count) if is_share else estimates.mean(values)
+        measures[measure] = confidence.share(goals, count) if is_share else confidence.mean(values)
     missing = folder.manifest.rounds * len(folder.manifest.seeds) - count
     return Result(problem.name, planner, count, goals, failed, missing, endings, measures)
 
@@ -142,7 +142,7 @@ def _total(planner: str, results: list[Result]) -> Result:
     endings = {ending: sum(result.endings[ending] for result in results) for ending in ENDINGS}
     count, goals = sum(endings.values()), endings["goal"]
     failed, missing = sum(each.failed for each in results), sum(each.missing for each in results)
-    coverage = estimates.share(goals, count)
+    coverage = confidence.share(goals, count)
     return Result(None, planner, count, goals, failed, missing, endings, {"coverage": coverage})
 
 
@@ -164,7 +164,7 @@ def _gaps(ours: Rounds, theirs: Rounds, problem: ProblemEntry) -> dict[str, Valu
     partners = np.array([places.get(identity, -1) for identity in ours.lines], dtype=int)
     paired, their_values = partners >= 0, _values(theirs, problem)
     return {
-        measure: estimates.subtract(values[paired], their_values[measure][partners[paired]])
+        measure: confidence.subtract(values[paired], their_values[measure][partners[paired]])
         for measure, values in _values(ours, problem).items()
     }
 
@@ -172,7 +172,7 @@ def _gaps(ours: Rounds, theirs: Rounds, problem: ProblemEntry) -> dict[str, Valu
 def _difference(problem: str | None, planner: str, gaps: dict[str, Values]) -> Difference:
     measures: Measures = dict.fromkeys(MEASURES)
     for measure, values in gaps.items():
-        estimate = estimates.paired_share if measure == "coverage" else estimates.mean
+        estimate = confidence.paired_share if measure == "coverage" else confidence.mean
         measures[measure] = estimate(values)
     return Difference(problem, planner, measures)
 

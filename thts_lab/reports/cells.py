@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 
 from thts_lab.reports.analysis import Result
+from thts_lab.reports.confidence import Estimate
 from thts_lab.reports.document import Cell
-from thts_lab.reports.estimates import Estimate
 
 NOTHING = "\N{EN DASH}"
 NOTABLE, FAILED, MISSING = "*", "†", "‡"

@@ -21,8 +21,8 @@ from numpy.typing import NDArray
 
 from thts.errors import printable
 from thts_lab.reports.analysis import Report, applies
+from thts_lab.reports.confidence import Estimate
 from thts_lab.reports.document import Plot, shortened
-from thts_lab.reports.estimates import Estimate
 from thts_lab.reports.sections import LABELS, shown_measures
 from thts_lab.results import ProblemEntry
 

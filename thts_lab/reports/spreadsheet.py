@@ -5,7 +5,7 @@ import io
 from typing import Any
 
 from thts_lab.reports.analysis import MEASURES, Report
-from thts_lab.reports.estimates import Estimate
+from thts_lab.reports.confidence import Estimate
 from thts_lab.results import to_cell
 
 _PUBLISHED = ("goals", "rounds", "cost", "seconds", "p_value")

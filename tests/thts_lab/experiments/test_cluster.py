@@ -20,8 +20,8 @@ from tests.thts_lab.experiments.support import (
     write_inputs,
 )
 from thts.errors import InputError
-from thts_lab.experiments.crew import Crew
-from thts_lab.experiments.kit import Job, Kit
+from thts_lab.experiments.workers.messages import Job, Payload
+from thts_lab.experiments.workers.process_pool import ProcessPool
 
 LOOPBACK = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
 
@@ -93,6 +93,6 @@ def test_a_missing_extra_is_named(command, folder, monkeypatch):
 
 
 def test_a_worker_with_another_version_plays_nothing(folder):
-    crew = Crew(pickle.dumps(Kit("0.0.0", [], {}, {}, [], folder)))
+    pool = ProcessPool(pickle.dumps(Payload("0.0.0", [], {}, {}, [], folder)))
     with pytest.raises(InputError, match=r"this is 0\.0\.0"):
-        crew.play([Job(0, 0, 1)], 1)
+        pool.play([Job(0, 0, 1)], 1)

@@ -7,8 +7,8 @@ import pytest
 import envs
 from tests.asnets.support import VERSION_1
 from tests.thts_lab.experiments.support import CHECKOUT
-from thts_lab.experiments.config import read_experiment
-from thts_lab.experiments.plug_ins import PlugIns
+from thts_lab.experiments.config.experiment import read_experiment
+from thts_lab.experiments.config.plug_ins import PlugIns
 
 PROBLEM, PLANNER = 'problems = "tireworld:1"\n', "planners.a = {}\n"
 BASE = PROBLEM + PLANNER

@@ -8,7 +8,7 @@ import torch
 from asnets.devices import checked_device
 from tests.thts_lab.experiments.support import rows
 from thts.errors import InputError
-from thts_lab.experiments.out_of_memory import is_out_of_memory
+from thts_lab.experiments.workers.out_of_memory import is_out_of_memory
 
 
 @pytest.mark.parametrize(

@@ -14,10 +14,10 @@ import thts
 from tests.thts_lab.experiments.support import rows
 from thts_lab.experiments import fingerprints, preparation, run
 from thts_lab.experiments import folder as results_folder
-from thts_lab.experiments.config import read_experiment
-from thts_lab.experiments.kit import Job
-from thts_lab.experiments.player import Player
-from thts_lab.experiments.worker import Worker
+from thts_lab.experiments.config.experiment import read_experiment
+from thts_lab.experiments.workers.messages import Job
+from thts_lab.experiments.workers.player import Player
+from thts_lab.experiments.workers.worker import Worker
 from thts_lab.results import COLUMNS, read_manifest
 
 CONFIG = """
@@ -49,8 +49,8 @@ def again(command, folder, monkeypatch):
 
     @cache
     def player(worker):
-        made = Player(worker.kit, Path("/"))
-        made._network = cache(lambda path: network(worker.kit.files[path]))
+        made = Player(worker.payload, Path("/"))
+        made._network = cache(lambda path: network(worker.payload.files[path]))
         return made
 
     def network(checkpoint):
@@ -59,7 +59,7 @@ def again(command, folder, monkeypatch):
 
     def play(worker, _, jobs, record):
         for job in jobs:
-            problem, planner, *_ = worker.kit.pairs[job.pair]
+            problem, planner, *_ = worker.payload.pairs[job.pair]
             played.append((problem.name, planner, job.round))
             record(job, worker.ask(job), None)
 
@@ -191,7 +191,7 @@ def test_rows_of_another_thts_are_set_aside_whole_and_return_with_it(again, fold
         ("thts/search/trial.py", b"x = 2\n", True),
         ("asnets/new.py", b"", True),
         ("envs/rules.py", b"", True),
-        ("thts_lab/experiments/player.py", b"", True),
+        ("thts_lab/experiments/workers/player.py", b"", True),
         ("thts/search/trial.py", b"x = 1\r\n", False),
         ("thts/search/.#trial.py", b"", False),
         ("thts_lab/reports/plots.py", b"", False),
@@ -208,9 +208,9 @@ def test_all_code_that_can_change_a_row_counts(tmp_path, name, content, counts):
 
 def test_a_worker_that_starts_after_thts_was_edited_gives_no_row(folder):
     (folder / "config.toml").write_text('problems = "cosanostra:1"\nplanners.a.trials = 1')
-    kit = preparation.pack(read_experiment(folder / "config.toml", folder / "out", []))
+    payload = preparation.pack(read_experiment(folder / "config.toml", folder / "out", []))
     with pytest.raises(thts.InputError, match="has changed since this run began"):
-        Worker(replace(kit, version="as it was")).ask(Job(0, 0, 1))
+        Worker(replace(payload, version="as it was")).ask(Job(0, 0, 1))
 
 
 @pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP])

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from tests.thts_lab.reports.support import figures, played, problem, row, write
-from thts_lab.reports import cells, estimates
+from thts_lab.reports import cells, confidence
 
 
 def estimate(mean, count, low=None, high=None):
@@ -107,7 +107,7 @@ def test_the_interval_of_a_paired_coverage_holds_the_truth_about_95_times_in_100
     for wins in range(count + 1):
         for losses in range(count + 1 - wins):
             ties = count - wins - losses
-            found = estimates.paired_share(np.repeat([1.0, -1.0, 0.0], [wins, losses, ties]))
+            found = confidence.paired_share(np.repeat([1.0, -1.0, 0.0], [wins, losses, ties]))
             assert -1 <= found.low <= found.mean <= found.high <= 1
             ways = comb(count, wins) * comb(count - wins, losses)
             chance = ways * win**wins * loss**losses * (1 - win - loss) ** ties
@@ -116,7 +116,7 @@ def test_the_interval_of_a_paired_coverage_holds_the_truth_about_95_times_in_100
 
 
 def test_the_interval_of_a_paired_coverage_is_no_wider_than_its_formula():
-    found = estimates.paired_share(np.repeat([1.0, -1.0, 0.0], [1, 7, 13]))
+    found = confidence.paired_share(np.repeat([1.0, -1.0, 0.0], [1, 7, 13]))
     assert (found.low, found.high) == pytest.approx((-0.508, -0.013), abs=5e-4)
 
 
@@ -153,7 +153,7 @@ def test_unlike_numbers_of_rounds_are_spelt_out(command):
 def test_figures_never_round_to_all_or_nothing():
     shares = [0, 1e-6, 0.004, 0.5, 0.996, 1 - 1e-6, 1]
     assert list(map(cells.percent, shares)) == ["0", "0.1", "0.4", "50", "99.6", "99.9", "100"]
-    cell = cells.difference_cell(estimates.Estimate(1 / 6, 30, 0.003, 0.31), "coverage")
+    cell = cells.difference_cell(confidence.Estimate(1 / 6, 30, 0.003, 0.31), "coverage")
     assert cell == ("+17*", "+0.3 to +31", True)
     numbers = [0, 2e-7, 0.01234, 94, 102.44, 12345.6]
     assert " ".join(map(cells.number, numbers)) == "0 2e-07 0.0123 94.0 102.4 12,346"

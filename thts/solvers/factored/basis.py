@@ -10,15 +10,15 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from thts.errors import InputError, unknown_name
-from thts.model.atoms import ALWAYS
+from thts.model.grounding.atoms import ALWAYS
 from thts.model.task import Task
 from thts.ppddl import make_problem
 from thts.ppddl.lifted import And, Literal
-from thts.solvers.factored.deadline import check_time
-from thts.solvers.factored.effects import Rule
+from thts.solvers.factored.effect_trees import ActionRule
 from thts.solvers.factored.endings import GOAL, GOES_ON, Endings, regions
 from thts.solvers.factored.factors import TooLarge
 from thts.solvers.factored.projection import Conjunction
+from thts.solvers.factored.time_limit import check_time
 
 LENGTHS = {"atoms": 1, "pairs": 2, "triples": 3}
 KINDS = ("auto", *LENGTHS)
@@ -60,7 +60,7 @@ def single_atoms(task: Task) -> list[Conjunction]:
     return [(), *((2 * atom,) for atom in range(task.operators.atom_count))]
 
 
-def families(rules: Iterable[Rule], length: int) -> Iterator[Conjunction]:
+def families(rules: Iterable[ActionRule], length: int) -> Iterator[Conjunction]:
     """Pairs of an atom and a parent. At length 3, also a grandparent with the atom, and with both.
 
     There may be repeats, and far too many to list.

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from thts.solvers.factored.effects import Reader, Rule, Tests
+from thts.solvers.factored.effect_trees import ActionRule, Reader, Tests
 from thts.solvers.factored.elimination import Order, choose_order, maximise
 from thts.solvers.factored.factors import (
     MOST_ENTRIES,
@@ -47,7 +47,7 @@ class Cases:
     def __init__(self, reader: Reader, basis: Sequence[Conjunction], discount: float) -> None:
         self._reader, self._basis, self._projector = reader, basis, Projector(discount)
 
-    def of_action(self, rule: Rule, *limits: Factor) -> Case:
+    def of_action(self, rule: ActionRule, *limits: Factor) -> Case:
         features = [self._projector.gain(function, rule.effect) for function in self._basis]
         return _case(features, [*rule.effect.rewards, *self.where(rule.precondition), *limits])
 
@@ -74,7 +74,7 @@ class Batch(NamedTuple):
 
     terms: list[Factor]  # the features, and then the fixed ones
     order: Order  # for the maximum over states
-    nature_order: Order  # for nature's reply in one state
+    nature_order: Order  # for nature's response in one state
 
     @property
     def size(self) -> int:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from thts.solvers.factored.deadline import check_time
 from thts.solvers.factored.factors import MOST_ENTRIES, Array, Factor, Scope, TooLarge, total
+from thts.solvers.factored.time_limit import check_time
 
 
 class Order(NamedTuple):

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from thts.model.task import Task
-from thts.solvers.factored.deadline import check_time
-from thts.solvers.factored.effects import Reader, Test, Tests
+from thts.solvers.factored.effect_trees import Reader, Test, Tests
 from thts.solvers.factored.factors import TooLarge
 from thts.solvers.factored.projection import Conjunction
+from thts.solvers.factored.time_limit import check_time
 
 _LONGEST_REGION = 15  # literals
 

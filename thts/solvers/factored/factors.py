@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from thts.solvers.factored.deadline import check_time
+from thts.solvers.factored.time_limit import check_time
 
 MOST_ENTRIES = 1 << 22  # in one table
 

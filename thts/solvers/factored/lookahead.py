@@ -16,14 +16,14 @@ from typing import NamedTuple
 import numpy as np
 
 from thts.model.operators import CHOICE, Operators, children_of, corners_of, literals_changed
-from thts.solvers.factored.deadline import check_time
-from thts.solvers.factored.effects import Reader
+from thts.solvers.factored.effect_trees import Reader
 from thts.solvers.factored.endings import GOAL, GOES_ON, Endings, restricted
 from thts.solvers.factored.factors import ONE, ZERO, Array, Factor, TooLarge, total
 from thts.solvers.factored.projection import Conjunction
 from thts.solvers.factored.ties import can_move_together, family_of
+from thts.solvers.factored.time_limit import check_time
 
-MOST_REPLIES = 1024  # of nature, to one action in one state
+MOST_RESPONSES = 1024  # of nature, to one action in one state
 MOST_CLASSES = 4096  # of outcomes that cannot merge
 _MOST_STORED = 1 << 24  # entries of their tables
 
@@ -35,7 +35,7 @@ class Prospect(NamedTuple):
     going_on: Factor  # the probability that the run goes on and the function holds
     ending: Factor  # that it ends and the function holds
     goal: Factor  # one case: that it ends in a goal
-    is_exact: bool  # otherwise nature has too many replies, and the probabilities are nominal
+    is_exact: bool  # otherwise nature has too many responses, and the probabilities are nominal
 
     def value(self, weights: Array, discount: float, goal_reward: float, sign: float) -> float:
         """Nature makes it highest, or lowest if `sign` is -1."""
@@ -88,7 +88,7 @@ class Lookahead:
         return _Step(self, action, state).prospect(endings)
 
     def reward(self, node: int, state: dict[int, int]) -> float:
-        """The expected reward of an action or of a part, after nature's reply in each choice."""
+        """The expected reward of an action or of a part, after nature's response in each choice."""
         children, operators = self.children(node), self.operators
         if operators.kind[node] != CHOICE:
             parts = (child for child in children if self._pays[child] and self.fires(child, state))
@@ -133,7 +133,7 @@ class _Step:
         if lookahead.nature == "worst":
             self._keep_ties()
         counts = (len(self._corners[variable]) for variable in set(self._variables.values()))
-        self._is_exact = math.prod(counts) <= MOST_REPLIES
+        self._is_exact = math.prod(counts) <= MOST_RESPONSES
 
     def prospect(self, endings: Endings) -> Prospect:
         every = Factor((), np.ones(self._lookahead.allows.shape[1]))

@@ -10,11 +10,11 @@ from thts.model.costs import dearest_action
 from thts.model.task import Task
 from thts.solvers.factored.basis import LENGTHS, families, single_atoms, split_at_endings
 from thts.solvers.factored.constraints import Batch, Batcher, Case, Cases
-from thts.solvers.factored.deadline import check_time
-from thts.solvers.factored.effects import Reader, Rule
+from thts.solvers.factored.effect_trees import ActionRule, Reader
 from thts.solvers.factored.endings import GOES_ON, read_endings
 from thts.solvers.factored.factors import TooLarge
 from thts.solvers.factored.projection import Conjunction
+from thts.solvers.factored.time_limit import check_time
 
 MOST_FUNCTIONS = 1000
 MOST_NODES = 2_000_000
@@ -70,7 +70,7 @@ class _Builder:
         self._task, self._discount, self._nature = task, discount, nature
         self._reader = Reader(task.operators, nature)
         self._goal = self._reader.tests(task.operators.goal)
-        self._rules: list[Rule] = []
+        self._rules: list[ActionRule] = []
 
     def attempts(self, kind: str, least: _Attempt) -> Iterator[_Attempt]:
         """The richest first."""

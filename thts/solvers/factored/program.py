@@ -23,12 +23,12 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import vstack
 
+from thts.solvers.factored.constraint_rows import ConstraintRows
 from thts.solvers.factored.constraints import Batch
-from thts.solvers.factored.deadline import OutOfTime, awaited, check_time
 from thts.solvers.factored.factors import Array
 from thts.solvers.factored.model import Model
-from thts.solvers.factored.nature import Adversary
-from thts.solvers.factored.rows import Rows
+from thts.solvers.factored.nature_policy import NaturePolicy
+from thts.solvers.factored.time_limit import OutOfTime, awaited, check_time
 
 _TOLERANCE = 1e-9  # of the radius
 _ROUNDING = 4 * np.finfo(float).eps  # of the weights' sum
@@ -42,7 +42,7 @@ _QUICK_ENTRIES = 20_000  # a linear program with fewer takes milliseconds
 _TIME_LIMIT_REACHED = 1  # a status of `milp`
 
 
-class Result(NamedTuple):
+class Fit(NamedTuple):
     weights: Array  # they meet every constraint
     mean: float
     resolution: float  # smaller differences between values mean nothing
@@ -50,26 +50,26 @@ class Result(NamedTuple):
     stopped_by: str | None
 
 
-def constant_result(bound: float, count: int) -> Result:
+def constant_fit(bound: float, count: int) -> Fit:
     """For when time runs out first. No value may be above `bound`."""
-    return Result(np.append(bound, np.zeros(count - 1)), bound, 0.0, 0, "budget")
+    return Fit(np.append(bound, np.zeros(count - 1)), bound, 0.0, 0, "budget")
 
 
-def find_weights(model: Model, against_nature: bool, bound: float, best_reward: float) -> Result:
+def find_weights(model: Model, against_nature: bool, bound: float, best_reward: float) -> Fit:
     """`best_reward` is the most that a step can earn, which tells the scale of the weights."""
-    best, zeros = constant_result(bound, len(model.basis)), np.zeros(len(model.basis))
+    best, zeros = constant_fit(bound, len(model.basis)), np.zeros(len(model.basis))
     try:
         scales = _scales(model, best_reward)
         if not against_nature:
             return _Program(model, model.batches, zeros, scales).solve()
-        adversaries = [Adversary(batch, model.atom_count) for batch in model.batches]
+        policies = [NaturePolicy(batch, model.atom_count) for batch in model.batches]
 
         def program(start: Array) -> _Program:
-            return _Program(model, [adversary.fixed() for adversary in adversaries], start, scales)
+            return _Program(model, [policy.fixed() for policy in policies], start, scales)
 
         best = program(zeros).solve(_FIRST_ROUNDS)
         for turn in range(_MOST_TURNS):
-            moves = [adversary.reply_to(best.weights) for adversary in adversaries]
+            moves = [policy.respond_to(best.weights) for policy in policies]
             if best.stopped_by or (turn and not any(moves)):
                 break
             found = program(best.weights).solve()
@@ -115,7 +115,7 @@ class _Program:
         self._batches, self._variable_count = batches, model.variable_count
         self._means = np.array([0.5 ** len(function) for function in model.basis])
         self._smallest_reward, self._radius = scales
-        self._rows = Rows(batches, len(start))
+        self._rows = ConstraintRows(batches, len(start))
         self._cuts = self._rows.empty
         self._ages: dict[tuple[int, int, bytes], int] = {}  # for each cut, by where it was found
         found, self._best = self._mended(start)
@@ -129,7 +129,7 @@ class _Program:
     def _resolution(self) -> float:
         return max(_TOLERANCE * self._radius, self._rounding)
 
-    def solve(self, rounds: float = math.inf) -> Result:
+    def solve(self, rounds: float = math.inf) -> Fit:
         programs, stopped_by = 0, None
         try:
             while programs < rounds:
@@ -142,7 +142,7 @@ class _Program:
         except OutOfTime:
             stopped_by = "budget"
         mean = float(self._means @ self._best)
-        return Result(self._best, mean, self._resolution, programs, stopped_by)
+        return Fit(self._best, mean, self._resolution, programs, stopped_by)
 
     def _relaxed(self) -> Array | None:
         """The best move under the constraints found so far. `milp` has the least overhead."""

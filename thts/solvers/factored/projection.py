@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cache
 
-from thts.solvers.factored.deadline import check_time
-from thts.solvers.factored.effects import Effect
+from thts.solvers.factored.effect_trees import Effect
 from thts.solvers.factored.factors import ONE, Factor, TooLarge, indicator, product, total
+from thts.solvers.factored.time_limit import check_time
 
 Conjunction = tuple[int, ...]  # ascending literals; the empty one is the constant 1
 

@@ -14,10 +14,10 @@ from thts.model.task import Action, State, Task
 from thts.search.guides import Batched
 from thts.search.settings import DISCOUNT, STRICT, given_values, resolve, validated
 from thts.solvers.factored.basis import read_basis, spelled
-from thts.solvers.factored.deadline import OutOfTime, time_limit
 from thts.solvers.factored.factors import Array, TooLarge
 from thts.solvers.factored.model import build_model
-from thts.solvers.factored.program import constant_result, find_weights
+from thts.solvers.factored.program import constant_fit, find_weights
+from thts.solvers.factored.time_limit import OutOfTime, time_limit
 from thts.solvers.factored.values import StartValue, ValueFunction
 
 _CRITIC_BATCH = 64
@@ -70,7 +70,7 @@ class FactoredSolution:
                 result = find_weights(model, against_nature, bound, best_reward)
             basis, batches, self.value = model.basis, model.batches, start.under(result.weights)
         except OutOfTime:
-            result, names = constant_result(bound, 1), [spelled(task, ())]
+            result, names = constant_fit(bound, 1), [spelled(task, ())]
             basis, batches, self.value = [()], [], bound
         weights, self.mean_value, self._resolution, self.programs, self.stopped_by = result
         self.weights = dict(zip(names, (weights + 0.0).tolist(), strict=True))
@@ -99,7 +99,7 @@ class FactoredSolution:
         return float(self._values([state])[0])
 
     def q_values(self, state: State) -> dict[Action, float]:
-        """Each applicable action's reward and discounted next value, after nature's reply."""
+        """Each applicable action's reward and discounted next value, after nature's response."""
         return self._function.of_actions(state)
 
     def action(self, state: State) -> Action | None:

@@ -17,7 +17,7 @@ import numpy as np
 from thts.model.applicability import unpack
 from thts.model.task import Action, State, Task
 from thts.solvers.factored.constraints import Batch
-from thts.solvers.factored.effects import Reader
+from thts.solvers.factored.effect_trees import Reader
 from thts.solvers.factored.endings import GOES_ON, Endings, read_endings
 from thts.solvers.factored.factors import Array, TooLarge
 from thts.solvers.factored.lookahead import Lookahead

@@ -1,0 +1,1 @@
+"""Imitation of the planner. `trainer` drives the rest."""

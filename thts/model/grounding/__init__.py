@@ -1,0 +1,1 @@
+"""From a lifted problem to its atoms, actions and operator tables. `grounder` drives the rest."""

@@ -1,0 +1,1 @@
+"""Credal sets: the distributions that nature may give each imprecise choice."""

@@ -1,0 +1,1 @@
+"""Problems, operators and probabilities that are given as Python values."""

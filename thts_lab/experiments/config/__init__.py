@@ -1,0 +1,1 @@
+"""Reading an experiment's file. `experiment` puts its parts together."""
