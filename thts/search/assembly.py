@@ -6,15 +6,15 @@ from random import Random as PythonRandom
 
 import numpy as np
 
-from thts.compiled.entries import PlugIn
+from thts.compiled.entries import Entry, PlugIn, call
 from thts.compiled.machine import Random
 from thts.compiled.memory import zeros
-from thts.compiled.records import Rows
+from thts.compiled.records import Record, Rows, record
 from thts.errors import InputError
 from thts.heuristics import HEURISTICS
 from thts.heuristics.estimator import distance_from_start, make_heuristic
 from thts.heuristics.forgetting import make_forgetter
-from thts.heuristics.interface import LANES, make_batch
+from thts.heuristics.interface import LANES, Batch, make_batch
 from thts.heuristics.options import HeuristicOptions
 from thts.model.costs import dearest_action, log_of_most_outcomes, step_cost_bounds
 from thts.model.operators import Operators
@@ -157,7 +157,27 @@ def fit_to_task(search: Search, task: Task, settings: Settings) -> None:
     if settings.dead_end_penalty in (None, task.dead_end_penalty) and not settings.is_admissible:
         search.greedier_at = FIRST_PATIENCE
         if settings.heuristic == "h-add":
-            search.spare_heuristic = make_heuristic("h-ff", options)
+            both = _Heuristics(first=search.heuristic, spare=make_heuristic("h-ff", options))
+            search.heuristic = PlugIn.of(_ask_first, both)
+            search.spare_heuristic = PlugIn.of(_ask_spare, both)
+
+
+@record
+class _Heuristics(Record):
+    """One context for both, since the search changes to the spare by its function alone."""
+
+    first: PlugIn
+    spare: PlugIn
+
+
+@Entry
+def _ask_first(both: _Heuristics, batch: Batch) -> None:
+    call(both.first, batch)
+
+
+@Entry
+def _ask_spare(both: _Heuristics, batch: Batch) -> None:
+    call(both.spare, batch)
 
 
 def _discount(search: Search, discounting: Discounting) -> None:
