@@ -15,11 +15,4 @@ if TYPE_CHECKING:
     from asnets.prior import untrained_prior as untrained_prior
     from asnets.training.trainer import train as train
 
-__all__, __getattr__ = lazy_names(
-    {
-        "asnets.epoch": ["Epoch"],
-        "asnets.module": ["ASNet"],
-        "asnets.prior": ["Prior", "load", "untrained_prior"],
-        "asnets.training.trainer": ["train"],
-    }
-)
+__all__, __getattr__ = lazy_names(__file__)

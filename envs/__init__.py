@@ -21,22 +21,7 @@ if TYPE_CHECKING:
     from envs.environment import PPDDLEnv as PPDDLEnv
     from envs.vector import PPDDLVectorEnv as PPDDLVectorEnv
 
-__all__, __getattr__ = lazy_names(
-    {
-        "envs.agent": ["Agent"],
-        "envs.bundled": [
-            "NAMES",
-            "domain_text",
-            "is_bundled",
-            "load",
-            "load_all",
-            "problem_text",
-            "sizes",
-        ],
-        "envs.environment": ["PPDDLEnv"],
-        "envs.vector": ["PPDDLVectorEnv"],
-    }
-)
+__all__, __getattr__ = lazy_names(__file__)
 
 gymnasium.register(
     "thts/PPDDL-v0",

@@ -33,22 +33,4 @@ if TYPE_CHECKING:
     from thts.solvers.factored.solution import FactoredSolution as FactoredSolution
     from thts.solvers.methods import solve as solve
 
-__all__, __getattr__ = lazy_names(
-    {
-        "thts.errors": ["InputError"],
-        "thts.heuristics.estimator": ["estimate"],
-        "thts.model.loading": ["Domain", "build_domain", "load", "load_domain", "loads"],
-        "thts.model.task": ["Action", "State", "Task"],
-        "thts.natures": ["Adversary"],
-        "thts.ppddl.from_python.probabilities": ["intervals_from_counts"],
-        "thts.ppddl.strips": ["Change", "Context", "Operator"],
-        "thts.rounds": ["Round", "play"],
-        "thts.search.decision": ["Decision"],
-        "thts.search.guides": ["batched"],
-        "thts.search.planner": ["Planner"],
-        "thts.search.settings": ["Settings"],
-        "thts.solvers.exact": ["Solution"],
-        "thts.solvers.factored.solution": ["FactoredSolution"],
-        "thts.solvers.methods": ["solve"],
-    }
-)
+__all__, __getattr__ = lazy_names(__file__)

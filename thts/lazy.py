@@ -1,13 +1,20 @@
 """Lets a package list its public names without importing what they need."""
 
+import re
 from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
+_EXPORT = re.compile(r"from ([\w.]+) import [\s(]*(\w+) as \2\b")
 
-def lazy_names(modules: dict[str, list[str]]) -> tuple[list[str], Callable[[str], Any]]:
-    """A package's `__all__` and `__getattr__`, from the names that each module provides."""
-    home = {name: module for module, names in modules.items() for name in names}
+
+def lazy_names(file: str) -> tuple[list[str], Callable[[str], Any]]:
+    """A package's `__all__` and `__getattr__`, from the `from m import x as x` lines in its file.
+
+    Those stand under `if TYPE_CHECKING`, so one list serves both Python and type checkers.
+    """
+    home = {name: module for module, name in _EXPORT.findall(Path(file).read_text("utf-8"))}
 
     def find(name: str) -> Any:
         if name not in home:
