@@ -15,6 +15,7 @@ from envs.rules import Rules
 from envs.stepping import DEAD_END, FLAG_COUNT, RESTART, RESTART_HERE, EpisodeBatch, advance
 from thts.compiled.machine import Random
 from thts.errors import InputError, unknown_name
+from thts.heuristics.options import HeuristicOptions
 from thts.heuristics.relaxed_reachability import make_detector
 from thts.model.applicability import pack
 from thts.model.state_queries import draw_seed
@@ -30,7 +31,7 @@ class Episodes:
     """Its arrays have a row for each episode, and every step overwrites them."""
 
     def __init__(self, rules: Rules, count: int) -> None:
-        self.rules, self.task = rules, rules.shared.task
+        self.rules, self.task = rules, rules.task
         operators, grounding = self.task.operators, self.task.grounding
         # Gymnasium has no empty spaces. The spare atom is false, and the spare action inapplicable.
         self.atom_count = max(operators.atom_count, 1)
@@ -70,7 +71,7 @@ class Episodes:
             batch.uncertain, batch.opening = True, grounding.opening
             batch.opening_step = make_step(grounding.opening, generator)
         if not self.task.discounted:  # rewards can go on where the goal is lost
-            batch.proves, batch.detector = True, make_detector(rules.shared.relaxation)
+            batch.proves, batch.detector = True, make_detector(HeuristicOptions(self.task).tables)
 
     def __reduce__(self) -> tuple[Any, ...]:
         arrays = [getattr(self, name) for name in _MUTABLE]

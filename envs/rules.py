@@ -4,8 +4,11 @@ import math
 from numbers import Integral, Real
 from typing import NamedTuple
 
-from envs.shared_task import Problem, SharedTask, share
+import thts
+from envs.shared_task import Problem, task_of
 from thts.errors import InputError, unknown_name
+from thts.memo import remembered
+from thts.model.costs import dearest_action
 from thts.natures import checked_nature
 from thts.rounds import DISCOUNTED_STEP_LIMIT, STEP_LIMIT
 
@@ -14,7 +17,7 @@ _DISTANCES = 10  # to the goal, that a dead end costs by default
 
 
 class Rules(NamedTuple):
-    shared: SharedTask
+    task: thts.Task
     step_limit: int
     dead_end_penalty: float
     inapplicable_cost: float
@@ -37,32 +40,31 @@ def make_rules(
     if unknown:
         known = ["problem", "render_mode", *(make_rules.__kwdefaults__ or ())]
         raise unknown_name("keyword", min(unknown), known)
-    shared = share(problem, name, problem_seed, unit_costs, size_limit, widen)
-    discounted = shared.task.discounted
+    task = task_of(problem, name, problem_seed, unit_costs, size_limit, widen)
     if step_limit is None:
-        step_limit = DISCOUNTED_STEP_LIMIT if discounted else STEP_LIMIT
+        step_limit = DISCOUNTED_STEP_LIMIT if task.discounted else STEP_LIMIT
     step_limit = checked_count("step_limit", step_limit)
     # Doing nothing must never be cheaper than acting, nor free on the way to a goal.
-    dearest = shared.dearest_step if discounted else shared.dearest_step or 1.0
+    dearest = dearest_action(task.operators) or (0.0 if task.discounted else 1.0)
     if dead_end_penalty is None:
-        stated = shared.task.dead_end_penalty
-        dead_end_penalty = (
-            0.0 if discounted else stated or _default_penalty(shared.distance, dearest)
-        )
-    elif discounted:
+        stated = 0.0 if task.discounted else task.dead_end_penalty
+        dead_end_penalty = _default_penalty(task, dearest) if stated is None else stated
+    elif task.discounted:
         raise InputError("This is a reward problem, which has no dead_end_penalty.")
     elif not (isinstance(dead_end_penalty, Real) and 0 <= dead_end_penalty < math.inf):
         raise InputError(f"dead_end_penalty must be a number, 0 or more, not {dead_end_penalty!r}.")
     nature = checked_nature(nature)
-    nature = nature if shared.task.imprecise else "fixed"
-    return Rules(shared, step_limit, float(dead_end_penalty), dearest, nature)
+    nature = nature if task.imprecise else "fixed"
+    return Rules(task, step_limit, float(dead_end_penalty), dearest, nature)
 
 
-def _default_penalty(distance: float, dearest: float) -> float:
+@remembered
+def _default_penalty(task: thts.Task, dearest: float) -> float:
     """No less than walking for ever costs a learner that discounts, and more if the goal is far.
 
     Much more than is needed slows learning, because stalling then beats every small risk.
     """
+    (distance,) = thts.estimate(task, [task.initial_state], "h-add")
     far = min(_DISTANCES * distance, STEP_LIMIT * dearest) if distance < math.inf else 0.0
     return max(_HORIZON * dearest, far)
 
