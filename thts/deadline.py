@@ -1,10 +1,9 @@
-"""The time limit of training, and the shares of it that its phases get."""
+"""The time limit of a long run, such as training, and the shares of it that its phases get."""
 
 import math
 from dataclasses import dataclass, replace
 
 from thts.compiled.timing import running_clock
-from thts.errors import InputError
 
 
 class OutOfTime(Exception):
@@ -32,9 +31,11 @@ class Deadline:
     def has_passed(self) -> bool:
         return self.now() >= self.at
 
-    def check(self) -> None:
-        if self.has_passed():
+    def check(self) -> float:
+        """Gives the seconds left, if there are any."""
+        if (left := self.at - self.now()) <= 0:
             raise OutOfTime
+        return left
 
     def share(self, fraction: float) -> "Deadline":
         """That fraction of the whole run from now, if it is sooner."""
@@ -48,10 +49,3 @@ class Deadline:
 
 
 NEVER = Deadline()
-
-
-def out_of_time() -> InputError:
-    return InputError(
-        "The time ran out before anything was learnt. Give more seconds, or smaller problems. "
-        "Loading torch and the problems counts towards them."
-    )

@@ -14,9 +14,10 @@ from tqdm import tqdm
 import asnets
 import envs
 import thts
+from asnets.training.stopping import out_of_time
 from asnets.training_settings import VALIDATION_PROBLEMS, TrainingSettings
 from envs.domains import FAMILIES
-from thts.deadline import NEVER, Deadline, out_of_time
+from thts.deadline import NEVER, Deadline
 from thts.errors import InputError, unknown_name
 from thts.ppddl import Definitions
 from thts.ppddl.source import open_source

@@ -2,6 +2,7 @@
 
 from asnets.epoch import Epoch
 from asnets.training_settings import TrainingSettings
+from thts.errors import InputError
 
 _MAX_EPOCHS, _PATIENCE = 100, 10  # unless there is a time limit
 _FLAWLESS_EPOCHS = 4  # in a row, to stop
@@ -25,3 +26,10 @@ class Stopping:
         if self._stale == self._patience:
             return "it has stopped improving"
         return "max_epochs was reached" if epoch.epoch == self._max_epochs else None
+
+
+def out_of_time() -> InputError:
+    return InputError(
+        "The time ran out before anything was learnt. Give more seconds, or smaller problems. "
+        "Loading torch and the problems counts towards them."
+    )

@@ -14,10 +14,10 @@ from asnets.prior import Prior, check_domain, untrained_prior
 from asnets.training.curriculum import Curriculum, Generator
 from asnets.training.learner import Learner, one_torch_thread
 from asnets.training.scoring import Validation
-from asnets.training.stopping import Stopping
+from asnets.training.stopping import Stopping, out_of_time
 from asnets.training_settings import VALIDATION_PROBLEMS, TrainingSettings
 from asnets.wiring import wire
-from thts.deadline import Deadline, out_of_time
+from thts.deadline import Deadline
 from thts.errors import InputError, checked_seed
 from thts.model.task import Task
 from thts.search.settings import given_values, validated

@@ -15,7 +15,8 @@ import pytest
 import envs
 import thts
 from tests.oracles.explicit import Explicit
-from thts.solvers.factored import factors, lookahead, model, program, time_limit
+from thts.deadline import Deadline
+from thts.solvers.factored import factors, lookahead, model, program
 
 pytestmark = pytest.mark.filterwarnings("ignore::thts.ppddl.PPDDLWarning")
 
@@ -211,7 +212,7 @@ def test_wherever_time_runs_out_the_work_stops_and_the_bound_holds(seed, monkeyp
 
         return charge
 
-    monkeypatch.setattr(time_limit, "time", clock)
+    monkeypatch.setattr(Deadline, "now", staticmethod(clock.monotonic))
     monkeypatch.setattr(factors.Factor, "__init__", charged(factors.Factor.__init__))
     monkeypatch.setattr(program, "milp", charged(program.milp))
     for budget in (int(1.5**power) - 1 for power in count()):
@@ -252,7 +253,7 @@ def test_the_deadline_does_not_wait_for_a_linear_program(monkeypatch):
         clock.now = 1
         finished.append(released.wait(60))
 
-    monkeypatch.setattr(time_limit, "time", clock)
+    monkeypatch.setattr(Deadline, "now", staticmethod(clock.monotonic))
     monkeypatch.setattr(program, "_QUICK_ENTRIES", 0)
     monkeypatch.setattr(program, "milp", endless)
     solution = solve(envs.load("sysadmin:16"), seconds=1)

@@ -23,12 +23,13 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import vstack
 
+from thts.deadline import OutOfTime
 from thts.solvers.factored.constraint_rows import ConstraintRows
 from thts.solvers.factored.constraints import Batch
 from thts.solvers.factored.factors import Array
 from thts.solvers.factored.model import Model
 from thts.solvers.factored.nature_policy import NaturePolicy
-from thts.solvers.factored.time_limit import OutOfTime, awaited, check_time
+from thts.solvers.factored.time_limit import awaited, check_time
 
 _TOLERANCE = 1e-9  # of the radius
 _ROUNDING = 4 * np.finfo(float).eps  # of the weights' sum

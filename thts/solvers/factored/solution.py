@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, field_validator
 
+from thts.deadline import OutOfTime
 from thts.errors import InputError
 from thts.model.costs import step_cost_bounds
 from thts.model.task import Action, State, Task
@@ -17,7 +18,7 @@ from thts.solvers.factored.basis import read_basis, spelled
 from thts.solvers.factored.factors import Array, TooLarge
 from thts.solvers.factored.model import build_model
 from thts.solvers.factored.program import constant_fit, find_weights
-from thts.solvers.factored.time_limit import OutOfTime, time_limit
+from thts.solvers.factored.time_limit import time_limit
 from thts.solvers.factored.values import StartValue, ValueFunction
 
 _CRITIC_BATCH = 64

@@ -1,27 +1,23 @@
 """The time limit of one solve. Every loop that makes tables looks at it."""
 
-import math
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+from thts.deadline import NEVER, Deadline
+
 Result = TypeVar("Result")
 
-_deadline = ContextVar("deadline", default=math.inf)
+_deadline = ContextVar("deadline", default=NEVER)
 _LONGEST_WAIT = 0.05  # seconds; not every platform lets Ctrl-C end a wait
-
-
-class OutOfTime(Exception):
-    pass
 
 
 @contextmanager
 def time_limit(seconds: float | None) -> Iterator[None]:
     """It holds in this thread only."""
-    token = _deadline.set(math.inf if seconds is None else time.monotonic() + seconds)
+    token = _deadline.set(Deadline.after(seconds))
     try:
         yield
     finally:
@@ -30,10 +26,7 @@ def time_limit(seconds: float | None) -> Iterator[None]:
 
 def check_time() -> float:
     """Gives the seconds left, or raises `OutOfTime`."""
-    left = _deadline.get() - time.monotonic()
-    if left <= 0:
-        raise OutOfTime
-    return left
+    return _deadline.get().check()
 
 
 def awaited(call: Callable[[], Result]) -> Result:
