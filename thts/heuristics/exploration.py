@@ -20,8 +20,9 @@ from thts.compiled.vectors import (
     scalars,
     where_less,
 )
-from thts.heuristics.relaxation import FAR, LANES, Batch, Relaxation
-from thts.heuristics.rules import Rules
+from thts.heuristics.interface import FAR, LANES, Batch
+from thts.heuristics.relaxation import Relaxation
+from thts.heuristics.relaxed_operators import RuleTable
 
 
 @inline
@@ -37,7 +38,7 @@ def fact_at(relaxation: Relaxation, state: Words, index: int, offset: int) -> in
 
 
 @inline
-def mark_every_rule(rules: Rules, dirty: Words) -> None:
+def mark_every_rule(rules: RuleTable, dirty: Words) -> None:
     count = len(rules.cost)
     for index in range(count >> 6):
         dirty[index] = -1
@@ -45,14 +46,14 @@ def mark_every_rule(rules: Rules, dirty: Words) -> None:
 
 
 @inline
-def wake_rules(rules: Rules, fact: int, dirty: Words) -> None:
+def wake_rules(rules: RuleTable, fact: int, dirty: Words) -> None:
     wake_word, wake_mask = rules.wake_word, rules.wake_mask
     for wake in range(rules.wake_start[fact], rules.wake_start[fact + 1]):
         dirty[wake_word[wake]] |= wake_mask[wake]
 
 
 @kernel
-def start(relaxation: Relaxation, rules: Rules, batch: Batch, first: int, count: int) -> None:
+def start(relaxation: Relaxation, rules: RuleTable, batch: Batch, first: int, count: int) -> None:
     """Puts `count` states of the batch in the first lanes, and marks every rule."""
     distance = relaxation.distance
     for fact in range(rules.fact_count):
@@ -87,9 +88,16 @@ def combined(distance: Vectors8, needs: Ints, needs_any: bool, additive: bool) -
 
 @inline
 def settle(
-    relaxation: Relaxation, rules: Rules, costs: Singles, additive: bool, supported: bool
+    relaxation: Relaxation,
+    rules: RuleTable,
+    costs: Singles,
+    additive: bool,
+    supporter: Vectors8 | None,
 ) -> None:
-    """Lowers distances until no marked rule is left. Needs are summed, or else maximised."""
+    """Lowers distances until no marked rule is left. Needs are summed, or else maximised.
+
+    `supporter`, if given, is told the rule that set each distance.
+    """
     distance, dirty = relaxation.distance, window(relaxation.dirty, 0, (len(costs) >> 6) + 1)
     need_start, needs, needs_any = rules.need_start, rules.needs, rules.needs_any
     gain_start, gains = rules.gain_start, rules.gains
@@ -101,15 +109,14 @@ def settle(
             clean, offset, word = 0, lowest_bit(word), without_lowest_bit(word)
             rule = 64 * index + offset
             needed = window(needs, need_start[rule], need_start[rule + 1] - need_start[rule])
-            total = combined(distance, needed, not supported and needs_any[rule] > 0, additive)
+            total = combined(distance, needed, supporter is None and needs_any[rule] > 0, additive)
             total += costs[rule]
             for position in range(gain_start[rule], gain_start[rule + 1]):
                 fact = gains[position]
                 old = distance[fact]
                 if any_less(total, old):
                     distance[fact] = where_less(total, old, minimum(total, FAR), old)
-                    if supported:
-                        supporter = relaxation.supporter
+                    if supporter is not None:
                         supporter[fact] = where_less(total, old, rule, supporter[fact])
                     wake_rules(rules, fact, dirty)
                     word |= dirty[index] & (-2 << offset)
@@ -119,8 +126,8 @@ def settle(
 
 @inline
 def explore(relaxation: Relaxation, batch: Batch, additive: bool) -> None:
-    start(relaxation, relaxation.factored, batch, 0, batch.count)
-    settle(relaxation, relaxation.factored, relaxation.factored.cost, additive, False)
+    start(relaxation, relaxation.split, batch, 0, batch.count)
+    settle(relaxation, relaxation.split, relaxation.split.cost, additive, None)
 
 
 @inline
@@ -135,9 +142,9 @@ def report_goal_distances(relaxation: Relaxation, batch: Batch) -> None:
 
 
 @inline
-def cleared_marks(relaxation: Relaxation, lane: int) -> Bytes:
+def cleared_marks(relaxation: Relaxation, all_marks: Bytes, lane: int) -> Bytes:
     count = relaxation.action_count + 1
-    marks = window(relaxation.marks, lane * count, count)
+    marks = window(all_marks, lane * count, count)
     for action in range(count):
         marks[action] = 0
     return marks
