@@ -28,7 +28,7 @@ from thts.compiled.vectors import (
 from thts.model.arrays import grouped
 from thts.model.grounding.atoms import ALWAYS
 from thts.model.task import Task
-from thts.search.context import PriorRequest
+from thts.search.prior import PriorRequest
 
 
 @record

@@ -19,9 +19,8 @@ from thts.compiled.entries import PlugIn
 from thts.errors import InputError, checked_seed
 from thts.memo import remembered
 from thts.model.task import Action, State, Task
-from thts.search.context import PriorRequest
-from thts.search.prior import BatchPrior, CompiledPrior
-from thts.search.settings import validated
+from thts.search.prior import BatchPrior, CompiledPrior, PriorRequest
+from thts.validation import validated
 
 _WORK_PER_PORT = 8
 _DIFFERENCES_SHOWN = 4

@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 
 from asnets.checkpoint import MOST_LAYERS
 from asnets.features import FeatureName
-from thts.search.settings import STRICT
+from thts.validation import STRICT
 
 VALIDATION_PROBLEMS = 20  # taken from a generator
 

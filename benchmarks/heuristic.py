@@ -63,8 +63,10 @@ def figures():
 def our_rates(task, seed):
     """Without a proof, which would go on under h-max."""
     planner = thts.Planner(task, seconds=SECONDS, dead_end_penalty=500, prove=False, seed=seed)
-    stopwatch = Stopwatch(heuristic=planner.search.heuristic)
-    planner.search.heuristic = PlugIn.of(_timed_heuristic, stopwatch)
+    slot = planner._runner._search.estimates.heuristics[0]
+    stopwatch = Stopwatch(heuristic=PlugIn(slot.function, slot.context))
+    timed = PlugIn.of(_timed_heuristic, stopwatch)
+    slot.function, slot.context = timed.function, timed.context
     seconds, counts = planner.decide(task.initial_state).seconds, planner.counts
     return Rates(counts["evaluations"] / stopwatch.seconds, counts["expanded_states"] / seconds)
 

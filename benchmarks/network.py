@@ -14,7 +14,7 @@ import thts
 from asnets.architecture import WIDTH
 from asnets.wiring import wire
 from benchmarks.common import cosanostra, exploding, ippc, median_seconds, tireworld
-from thts.search.context import PriorRequest
+from thts.search.prior import PriorRequest
 
 PROBLEMS = {
     "CosaNostra 15": partial(cosanostra, 15),

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 import thts
 from envs.rules import Rules
 from envs.stepping import DEAD_END, FLAG_COUNT, RESTART, RESTART_HERE, EpisodeBatch, advance
+from thts.adversary import Adversary
 from thts.compiled.machine import Random
 from thts.errors import InputError, unknown_name
 from thts.heuristics.options import HeuristicOptions
@@ -20,7 +21,6 @@ from thts.heuristics.relaxed_reachability import make_detector
 from thts.model.applicability import pack
 from thts.model.state_queries import draw_seed
 from thts.model.successors import make_step
-from thts.natures import Adversary
 
 Vector = NDArray[np.int8]
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import thts
 from envs.shared_task import Problem, task_of
+from thts.adversary import checked_nature
 from thts.errors import InputError, unknown_name
 from thts.memo import remembered
 from thts.model.costs import dearest_action
-from thts.natures import checked_nature
 from thts.rounds import DISCOUNTED_STEP_LIMIT, STEP_LIMIT
 
 _HORIZON = 100  # 1 / (1 - 0.99), the usual discount

@@ -8,7 +8,7 @@ from pytest import approx
 
 import envs
 import thts
-from thts.natures import make_nature
+from thts.adversary import make_nature
 
 TEXT = (Path(__file__).parent / "faults" / "goal-reward.pddl").read_text()
 

@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 
 import thts
-from thts.natures import RandomNature
+from thts.adversary import RandomNature
 
 FAULTS = Path(__file__).parent / "faults"
 BOTH = "(probabilistic (p) (a)) (probabilistic (q) (b))"

@@ -33,8 +33,8 @@ RESULTS = {
 # These lack an underscore only because our other modules use them.
 INTERNAL = {
     "thts.Domain": {"definition"},
-    "thts.Planner": {"is_bounding"},
-    "thts.Settings": {"is_admissible", "model_config", "needs_prior", "usual_batch"},
+    "thts.Planner": {"queries"},
+    "thts.Settings": {"is_admissible", "limits", "model_config", "needs_prior", "usual_batch"},
     "thts.State": {"bits"},
     "thts.Task": {"applicable_index", "bits_of", "words_of"},
     "asnets.ASNet": {"feature_table", "predicate_links"},

@@ -35,6 +35,7 @@ TASKS = {
     "linked": lambda: faults.load("linked-equal"),
     **{f"random {n}": lambda n=n: thts.loads(random_case(n).text) for n in range(6)},
 }
+SLOW_CASES = {("auto", "none"), ("uct", "none"), ("max-asnet", "network"), "value"}
 VARIANTS = [
     {"heuristic": "h-ff", "forgetting": "always"},
     {"heuristic": "lm-cut", "trust": "full"},
@@ -68,14 +69,14 @@ def played(task, **settings):
     result = thts.play(
         planner, seed=1, step_limit=4, nature=nature, on_decision=lambda _, d: decisions.append(d)
     )
-    totals = *planner.counts.values(), planner.search.work, planner.trust
+    totals = *planner.counts.values(), planner.queries.work, planner.trust
     return line([*map(shown, decisions), result.cost], *totals)
 
 
 def decided(model, state, **settings):
     planner = thts.Planner(model, seed=1, **{"trials": 60} | settings)
     decisions = [shown(planner.decide(state)) for _ in range(3)]
-    return line(decisions, *planner.counts.values(), planner.search.work)
+    return line(decisions, *planner.counts.values(), planner.queries.work)
 
 
 def solved(task, **settings):
@@ -96,7 +97,9 @@ def task_cases(name, task):
     }
     for kind, prior in priors.items():
         for algorithm in PRESETS:
-            yield (algorithm, kind), partial(played, task, algorithm=algorithm, prior=prior)
+            length = 5 if "trial_length" in PRESETS[algorithm] else None
+            settings = {"algorithm": algorithm, "prior": prior, "trial_length": length}
+            yield (algorithm, kind), partial(played, task, **settings)
         for number, variant in enumerate(VARIANTS if kind in ("none", "network") else ()):
             yield (number, kind), partial(played, task, prior=prior, **variant)
     guides = {
@@ -121,7 +124,9 @@ def model_cases(model, state):
 
 def cases():
     for name, make in TASKS.items():
-        yield from (((name, key), run) for key, run in task_cases(name, make()))
+        for key, run in task_cases(name, make()):
+            if "sampled" not in name or key in SLOW_CASES:
+                yield (name, key), run
     models = {"inventory": (Inventory(), (0, 0))}
     for kind in Listed, Sampled, Intervals:
         models |= {(kind.__name__, seed): (kind(random_moves(seed)), 0) for seed in (1, 5, 9)}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from thts.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from thts.adversary import Adversary as Adversary
     from thts.errors import InputError as InputError
     from thts.heuristics.estimator import estimate as estimate
     from thts.model.loading import Domain as Domain
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from thts.model.task import Action as Action
     from thts.model.task import State as State
     from thts.model.task import Task as Task
-    from thts.natures import Adversary as Adversary
     from thts.ppddl.from_python.probabilities import intervals_from_counts as intervals_from_counts
     from thts.ppddl.strips import Change as Change
     from thts.ppddl.strips import Context as Context

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from numbers import Real
 from typing import Literal, NamedTuple
 
+from thts.adversary import Nature, make_nature
 from thts.errors import InputError, checked_seed
 from thts.model.task import State, Task
-from thts.natures import Nature, make_nature
 from thts.search.decision import Decision
 from thts.search.planner import Planner
 

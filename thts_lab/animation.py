@@ -7,7 +7,7 @@ from pathlib import Path
 
 import thts
 from envs.rendering import METADATA, picture
-from thts.natures import Nature
+from thts.adversary import Nature
 from thts_lab.interrupts import write_result
 
 FRAME_LIMIT = 300  # a longer round shows evenly spaced steps

@@ -99,7 +99,7 @@ def check_output(out: Path, inputs: Iterable[str | Path]) -> None:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    from thts.search.settings import given_values
+    from thts.validation import given_values
 
     try:
         text = path.read_text(encoding="utf-8-sig")

@@ -12,9 +12,9 @@ from tqdm import tqdm
 
 import asnets
 import thts
+from thts.adversary import checked_nature, default_nature, make_nature
 from thts.errors import InputError
 from thts.files import check_writable
-from thts.natures import checked_nature, default_nature, make_nature
 from thts.search.settings import check_overrides, resolve_for
 from thts_lab.factored_solving import critic_for
 from thts_lab.inputs import ProblemSource

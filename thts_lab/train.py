@@ -21,7 +21,7 @@ from thts.deadline import NEVER, Deadline
 from thts.errors import InputError, unknown_name
 from thts.ppddl import Definitions
 from thts.ppddl.source import open_source
-from thts.search.settings import validated
+from thts.validation import validated
 from thts_lab.curves import Curves, log_of
 from thts_lab.inputs import ProblemSource, check_output, read_toml
 from thts_lab.interrupts import uninterrupted

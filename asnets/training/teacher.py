@@ -40,7 +40,7 @@ class Teacher:
 
     @property
     def work(self) -> int:
-        return self._planner.search.work
+        return self._planner.queries.work
 
     def answer(self, state: State) -> Answer | None:
         """None in a goal, or if it cannot tell. Where all is lost, every action is best."""
@@ -91,7 +91,10 @@ class Teacher:
             if option.goal_probability >= held * (1 - _TIE):
                 for successor in self.task.successors(state, option.action):
                     self._decide(successor.state, 1 + self._trials // 10)
-        best = options = self._decide(state, 0).options
+        try:
+            best = options = self._planner.queries.action_values(state)
+        except KeyError:  # searching its successors has filled the memory
+            best = options = self._decide(state, 0).options
         for key in (_risk, _cost, _steps):
             lowest = min(map(key, best))
             best = [option for option in best if math.isclose(key(option), lowest, rel_tol=_TIE)]

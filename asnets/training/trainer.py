@@ -20,7 +20,7 @@ from asnets.wiring import wire
 from thts.deadline import Deadline
 from thts.errors import InputError, checked_seed
 from thts.model.task import Task
-from thts.search.settings import given_values, validated
+from thts.validation import given_values, validated
 
 _VALIDATION_SHARE = 0.04  # of a time limit, in one epoch
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asnets.features import NEEDED, encode_all, make_coder
+from thts.adversary import Adversary
 from thts.model.task import Action, State, Task
-from thts.natures import Adversary
 
 Policy = Callable[[State], dict[Action, float]]
 

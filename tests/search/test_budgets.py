@@ -14,9 +14,8 @@ from tests import faults
 from tests.faults.models import Inventory
 from tests.oracles.maps import lake
 from tests.search.test_memory import CORRIDOR
-from thts.search import planner as planner_module
-from thts.search.context import WORK_PER_TRIAL
-from thts.solvers import prover
+from thts.search import runner
+from thts.search.common.meter import WORK_PER_TRIAL
 
 TASKS = {
     "warehouse": lambda: faults.load("warehouse", "warehouse-6"),
@@ -36,12 +35,12 @@ def task(request):
 @pytest.mark.parametrize("trials", [1, 20, 200])
 def test_sweeps_get_work_in_proportion_to_the_trials_however_large_the_graph(task, trials):
     planner, state, rng = thts.Planner(task, seed=0), task.initial_state, random.Random(0)
-    search = planner.search
+    search = planner._runner._search
     planner.decide(state, trials=200)
     for _ in range(12):
-        work, in_trials = search.work, search.work_in_trials
+        work, in_trials = search.meter.work, search.trials.work
         decision = planner.decide(state, trials=trials)
-        work, in_trials = search.work - work, search.work_in_trials - in_trials
+        work, in_trials = search.meter.work - work, search.trials.work - in_trials
         storing = 8 * search.graph.expanded_count  # a solved component is stored whole
         assert decision.trials <= trials
         assert work <= 2 * in_trials + (trials + 2) * WORK_PER_TRIAL + storing
@@ -54,7 +53,7 @@ def test_a_sweep_that_outlasts_a_decision_leaves_the_next_its_trials():
     planner, sweeping = thts.Planner(task, seed=0), 0
     for _ in range(400):
         decision = planner.decide(task.initial_state, trials=2)
-        if planner.search.sweep.phase and not planner.search.sweep.whole:
+        if planner._runner._search.sweep.phase and not planner._runner._search.sweep.whole:
             sweeping += 1
             assert decision.trials == 2
     assert sweeping > 1
@@ -63,20 +62,19 @@ def test_a_sweep_that_outlasts_a_decision_leaves_the_next_its_trials():
 @pytest.mark.parametrize("solving", [False, True])
 def test_python_regains_control_after_little_work(task, monkeypatch, solving):
     """So the deadline is seen, and Ctrl-C gets in."""
-    steps, run = [], planner_module.run
+    steps, run = [], runner.run
 
     def counted(search, jobs):
-        before = search.work
+        before = search.meter.work
         status = run(search, jobs)
-        steps.append(search.work - before)
+        steps.append(search.meter.work - before)
         if sum(steps) > 6_000_000:
             raise KeyboardInterrupt
         return status
 
     counted.compile = run.compile
-    for module in planner_module, prover:
-        monkeypatch.setattr(module, "SLICE", 0)
-        monkeypatch.setattr(module, "run", counted)
+    monkeypatch.setattr(runner, "SLICE", 0)
+    monkeypatch.setattr(runner, "run", counted)
     with contextlib.suppress(KeyboardInterrupt):
         thts.solve(task) if solving else thts.Planner(task, trials=10**6).decide(task.initial_state)
     assert len(steps) > 10
@@ -102,7 +100,7 @@ def test_starts_that_the_budget_does_not_reach_get_no_work():
 def test_solving_leaves_an_expansion_that_would_miss_the_deadline():
     task = envs.load("sysadmin:16")
     solution = thts.solve(task, seconds=0)
-    assert solution._prover.search.work < 20_000
+    assert solution._prover.runner.queries.work < 20_000
     assert solution.value_bounds[0] <= 0 < 1000 < solution.value_bounds[1]
 
 
@@ -119,8 +117,8 @@ def test_with_no_time_a_model_is_stepped_once_for_each_action():
     assert model.steps == len(decision.options) == 21
 
 
-def written_bytes(planner):
-    pages = [np.frombuffer(memory, np.uint8) for memory, _ in planner._housekeeper.arena._maps]
+def written_bytes(search_runner):
+    pages = [np.frombuffer(memory, np.uint8) for memory, _ in search_runner.memory.arena._maps]
     return sum(
         4096 * int(page[: len(page) // 4096 * 4096].reshape(-1, 4096).any(axis=1).sum())
         for page in pages
@@ -131,15 +129,15 @@ def written_bytes(planner):
 @pytest.mark.parametrize("name", ["corridor", "machines"])
 def test_a_full_graph_and_its_sweeps_stay_within_the_cap(name, algorithm, monkeypatch):
     task, written = thts.loads(CORRIDOR) if name == "corridor" else envs.load("sysadmin:8"), []
-    reclaim = thts.Planner._reclaim
+    reclaim = runner.Runner._reclaim
 
-    def measured(planner, *arguments):
-        written.append(written_bytes(planner))
+    def measured(own, *arguments):
+        written.append(written_bytes(own))
         if len(written) == 3:
             raise KeyboardInterrupt
-        reclaim(planner, *arguments)
+        reclaim(own, *arguments)
 
-    monkeypatch.setattr(thts.Planner, "_reclaim", measured)
+    monkeypatch.setattr(runner.Runner, "_reclaim", measured)
     planner = thts.Planner(task, algorithm=algorithm, heuristic="zero", memory=8, seed=0)
     with contextlib.suppress(KeyboardInterrupt):
         planner.decide(task.initial_state, trials=10**6)
@@ -155,8 +153,9 @@ def test_one_wide_state_is_refused_without_a_second_graph(monkeypatch):
         (define (problem p) (:domain d) (:objects {objects}) (:init (a)) (:goal (b)))"""
     )
     planner, written = thts.Planner(task, memory=8), []
-    monkeypatch.setattr(planner, "_reclaim", None)
-    monkeypatch.setattr(planner, "_start_over", lambda: written.append(written_bytes(planner)))
+    own = planner._runner
+    monkeypatch.setattr(own, "_reclaim", None)
+    monkeypatch.setattr(own, "_start_over", lambda: written.append(written_bytes(own)))
     with pytest.raises(thts.InputError, match="memory=8 MB"):
         planner.decide(task.initial_state)
     assert 0 < max(written) <= 8e6

@@ -9,8 +9,9 @@ import thts
 from tests import faults
 from tests.faults.models import Forbidden, Inventory, RareLoss
 from tests.oracles.maps import TablePrior, chain, map_task
-from thts.model.common_numbers import CommonNumbers
-from thts.search import answers
+from thts.search.adapters import roll_outs
+from thts.search.adapters.common_numbers import CommonNumbers
+from thts.search.runner import Runner
 
 
 @pytest.mark.parametrize("bounds", [None, (-1e9, 2)])
@@ -69,7 +70,7 @@ class Stall:
 @pytest.mark.parametrize("merge", [False, True])
 def test_a_simulation_that_the_deadline_cuts_off_counts_for_nothing(monkeypatch, seed, merge):
     model = Stall()
-    planner, run = thts.Planner(model, merge=merge, seed=seed), thts.Planner._run
+    planner, run = thts.Planner(model, merge=merge, seed=seed), Runner._run
 
     def ending_at_the_deadline(planner, jobs):
         status = run(planner, jobs)
@@ -78,11 +79,11 @@ def test_a_simulation_that_the_deadline_cuts_off_counts_for_nothing(monkeypatch,
     def clock():
         if model.calls < 205:
             return 0.0
-        planner.search.pause_at = 0
+        planner._runner._search.meter.pause_at = 0
         return 1e300
 
-    monkeypatch.setattr(answers, "clock", clock)
-    monkeypatch.setattr(thts.Planner, "_run", ending_at_the_deadline)
+    monkeypatch.setattr(roll_outs, "clock", clock)
+    monkeypatch.setattr(Runner, "_run", ending_at_the_deadline)
     decision = planner.decide(0, seconds=1000)
     assert decision.action == "good"
     assert max(decision.q_values.values()) < -63

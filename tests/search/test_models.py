@@ -139,7 +139,7 @@ def test_a_full_memory_lets_go_of_the_models_states():
     planner = thts.Planner(Noise(), trials=3000, trial_length=1, memory=1, seed=0)
     for state in range(5):
         assert planner.decide(state).action == "b"
-    assert len(planner._world.known) < 2000
+    assert len(planner._runner._states.known) < 2000
 
 
 @pytest.mark.parametrize("error", [ZeroDivisionError, KeyboardInterrupt])
@@ -199,6 +199,6 @@ def test_waiting_is_worth_the_best_action_one_step_later():
 def test_a_dropped_planner_frees_its_graph_at_once():
     planner = thts.Planner(Noise(), trials=5)
     planner.decide(0)
-    graph = weakref.ref(planner.search.graph)
+    graph = weakref.ref(planner._runner._search.graph)
     del planner
     assert graph() is None

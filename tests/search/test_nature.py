@@ -8,7 +8,7 @@ from pytest import approx
 import envs
 import thts
 from tests.oracles.maps import TablePrior, map_task
-from thts.natures import RandomNature
+from thts.adversary import RandomNature
 from thts.search.presets import PRESETS
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

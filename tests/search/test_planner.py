@@ -273,10 +273,10 @@ def test_where_the_kernel_pauses_does_not_change_the_result(algorithm, monkeypat
 
     def search():
         planner = thts.Planner(task, algorithm=algorithm, trials=2000, seed=0)
-        return planner.decide(task.initial_state).options, planner.counts, planner.search.work
+        return planner.decide(task.initial_state).options, planner.counts, planner.queries.work
 
     undisturbed = search()
-    monkeypatch.setattr("thts.search.planner.SLICE", 0)
+    monkeypatch.setattr("thts.search.runner.SLICE", 0)
     assert search() == undisturbed
 
 

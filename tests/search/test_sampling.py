@@ -69,7 +69,7 @@ def test_actions_meet_the_same_luck(seed):
     )
     planner = thts.Planner(task, trials=0, samples=1, forgetting="never", seed=seed)
     planner.decide(task.initial_state)
-    graph = planner.search.graph
+    graph = planner._runner._search.graph
     words = [
         int(graph.states.words[graph.outcomes[i].state]) for i in range(1, graph.outcome_count)
     ]

@@ -162,7 +162,7 @@ def test_a_slippery_grid_is_proved_in_a_few_hundred_passes_over_it():
     task = lake(24)
     solution = thts.solve(task, trials=20_000)
     assert solution.optimal
-    assert solution._prover.search.work < 30_000_000
+    assert solution._prover.runner.queries.work < 30_000_000
     nearly = thts.solve(task, dead_end_penalty=1e12)
     assert solution.goal_probability == approx(nearly.goal_probability)
 

@@ -23,7 +23,7 @@ def test_a_pickled_solution_has_the_whole_policy_and_needs_no_search_for_it(spec
     states = [copied.task.initial_state]
     for state in states[:1] + [after for _, after, _ in successors(copied, states[0])]:
         assert copied.action(state) == solution.action(state)
-    assert copied._prover.counts["trials"] == 0
+    assert copied._prover.runner.queries.counts["trials"] == 0
 
 
 def successors(solution, state):

@@ -11,12 +11,11 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils
 
 from thts.compiled.cache import EntryCache
 from thts.compiled.kernels import inline
 from thts.compiled.numba_private import c_function
-from thts.compiled.pointers import BYTE_POINTER, primitive
+from thts.compiled.pointers import primitive
 from thts.compiled.records import Record, c_type, record, stored_type
 
 Parameters = ParamSpec("Parameters")
@@ -75,13 +74,27 @@ class PlugIn(Record):
         self.__dict__["in_python"](request)
 
 
+def _indirect_call(builder: Any, result: Any, address: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(builder.inttoptr(address, kind.as_pointer()), arguments)
+
+
 @primitive
 def _call_address(_: Any, function: Any, context: Any, request: Any) -> Any:
     def generate(_: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.intp_t, BYTE_POINTER])
-        builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
+        _indirect_call(builder, ir.VoidType(), *arguments)
 
     return numba.void(function, context, request), generate
+
+
+@primitive
+def call_for_float(_: Any, address: Any, argument: Any) -> Any:
+    """Calls an entry that takes one record."""
+
+    def generate(_: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _indirect_call(builder, ir.DoubleType(), *arguments)
+
+    return numba.float64(address, argument), generate
 
 
 @inline

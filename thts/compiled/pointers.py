@@ -175,6 +175,14 @@ def prefetch(_: Any, span: Any, index: Any) -> Any:
 
 
 @primitive
+def copy_row(_: Any, source: Any, target: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        cgutils.raw_memcpy(builder, arguments[1], arguments[0], cgutils.intp_t(source.size), 1)
+
+    return types.void(source, source), generate
+
+
+@primitive
 def window(_: Any, span: Any, start: Any, length: Any) -> Any:
     """A view of `length` elements from `start`."""
 

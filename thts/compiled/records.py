@@ -35,6 +35,7 @@ class Record(ctypes.Structure):
 
     __slots__ = ("__weakref__", "_attached")
     numba_type: ClassVar[RecordType]
+    defaults: ClassVar[dict[str, Any]]  # the values written beside fields, to give as keywords
 
     @property
     def __dict__(self) -> dict[str, Any]:  # type: ignore[override]
@@ -100,7 +101,8 @@ def record(cls: type[Row]) -> type[Row]:
     stored = {name: stored_type(hints[name]) for name in cls.__annotations__}
     pointers = [name for name, kind in stored.items() if isinstance(kind, RecordType | SpanType)]
     # Slots refuse other names at no cost, unlike `__setattr__`, but only a new class can get them.
-    body = {name: value for name, value in vars(cls).items() if name != "__dict__"}
+    body = {name: value for name, value in vars(cls).items() if name not in {"__dict__", *stored}}
+    body["defaults"] = {name: value for name, value in vars(cls).items() if name in stored}
     body["__slots__"] = tuple(f"_kept_{name}" for name in pointers)
     body["_fields_"] = [(name, c_type(kind)) for name, kind in stored.items()]
     cls = typing.cast(Any, type(cls))(cls.__name__, cls.__bases__, body)

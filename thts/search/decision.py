@@ -6,18 +6,38 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from thts.model.task import Action
-from thts.search.context import Option
-from thts.search.values import score
+from thts.search.common.values import score
+from thts.search.ingredients.recommendation import Option
 
 
 class ActionValue(NamedTuple):
     action: Action
     q: float  # expected cost, with the dead-end penalty if one is stated; or discounted reward
     steps: float  # expected, as far as explored
-    goal_probability: float  # hoped for: unexplored states count as won, or as the prior expects
+    goal_probability: float  # optimistic: unexplored states count as won, or as the prior expects
     guaranteed_goal_probability: float  # unexplored states count as lost
     visits: int
     prior: float  # 0 if the prior was not asked
+
+
+PackedOptions = tuple[bytes, Callable[[int], Any], float | None]
+
+
+def unpacked(rows: bytes, namer: Callable[[int], Any], penalty: float | None) -> list[ActionValue]:
+    """From the kernel's rows. The penalty is None in a reward problem."""
+    options = (Option * (len(rows) // Option.numba_type.size)).from_buffer_copy(rows)
+    return [
+        ActionValue(
+            namer(row.action),
+            0.0 - row.optimistic.cost if penalty is None else score(row.optimistic, penalty),
+            row.optimistic.steps,
+            0.0 if penalty is None else row.optimistic.goal_probability,
+            row.guarantee,
+            row.visits,
+            row.prior,
+        )
+        for row in sorted(options, key=lambda row: row.action)
+    ]
 
 
 @dataclass(frozen=True)
@@ -32,30 +52,13 @@ class Decision:
     stop_is_best: bool  # proved: the goal is not worth its cost, under the dead-end penalty
     trials: int
     seconds: float
-    _namer: Callable[[int], Any] = field(repr=False)
-    _penalty: float = field(repr=False)
-    _is_discounted: bool = field(repr=False)
-    _is_held: bool = field(repr=False)  # the pessimistic goal probabilities are guarantees
-    _options: bytes = field(repr=False)
+    _gives_up: bool = field(repr=False)  # as `stop_is_best`, but perhaps unproved
+    _options: PackedOptions = field(repr=False)
 
     @cached_property
     def options(self) -> list[ActionValue]:
         """The applicable actions, in order of name, or in a model's own order."""
-        rows = Option * (len(self._options) // Option.numba_type.size)
-        return [
-            ActionValue(
-                self._namer(row.action),
-                0.0 - row.optimistic.cost
-                if self._is_discounted
-                else score(row.optimistic, self._penalty),
-                row.optimistic.steps,
-                0.0 if self._is_discounted else row.optimistic.goal_probability,
-                row.guarantee * self._is_held,
-                row.visits,
-                row.prior,
-            )
-            for row in sorted(rows.from_buffer_copy(self._options), key=lambda row: row.action)
-        ]
+        return unpacked(*self._options)
 
     @property
     def q_values(self) -> dict[Action, float]:

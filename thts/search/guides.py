@@ -10,10 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thts.errors import InputError
-from thts.model.worlds import World
-from thts.search.prior import BatchPrior
-
-WORK_PER_CALL = 2000  # enough for the kernel to read the clock after each
 
 _MODULE_BATCH = 16
 _LARGEST_BATCH = 4096
@@ -111,23 +107,3 @@ def distribution(answer: Any, choices: dict[int, Any], every: int | None) -> NDA
         raise InputError("The prior gave a weight below 0. If those are logits, apply a softmax.")
     total = values.sum()
     return values / total if total else np.full(len(values), 1 / len(values))
-
-
-class FunctionPrior:
-    def __init__(self, world: World, guide: Any, every: int | None) -> None:
-        self._world, self._every = world, every
-        self._function = as_batched("prior", guide, world.features)
-
-    def over(self, state: Any, actions: Sequence[Any]) -> NDArray[np.float64]:
-        return distribution(self._function([state])[0], dict(enumerate(actions)), None)
-
-    def bound(self) -> BatchPrior:
-        return BatchPrior(self._evaluate, self._function.size, WORK_PER_CALL)
-
-    def _evaluate(self, words: NDArray[np.int64]) -> tuple[Any, Any]:
-        states = [self._world.state_at(row) for row in words]
-        every_choice = list(map(self._world.choices, states))
-        rows = np.zeros((len(states), max(map(max, every_choice)) + 1), np.float32)
-        for row, choices, answer in zip(rows, every_choice, self._function(states), strict=True):
-            row[list(choices)] = distribution(answer, choices, self._every)
-        return rows, np.zeros(len(states), np.float32)

@@ -3,185 +3,178 @@
 import math
 
 from thts.compiled.entries import Entry
-from thts.compiled.kernels import inline, kernel
-from thts.search.context import (
+from thts.compiled.kernels import inline
+from thts.search.auto.schedule import (
+    has_final_values,
+    is_converged,
+    needs_more_samples,
+    next_stage,
+    review,
+    steer_by_prior,
+)
+from thts.search.auto.verdict import give_verdict
+from thts.search.common.choices import BELLMAN
+from thts.search.common.meter import (
     ANSWERED,
     DONE,
-    NEEDS_CLEAN_SLATE,
     NEEDS_PRIOR,
     NEEDS_SAMPLES,
     OUT_OF_MEMORY,
     PAUSED,
-    Search,
     should_pause,
 )
-from thts.search.convergence import (
-    give_up_slow_proof,
-    go_further,
-    has_final_values,
-    is_converged,
-    needs_more_samples,
-)
+from thts.search.context import Search
 from thts.search.dp.sweep import (
     RESTING,
-    begin_sweep_if_due,
+    begin_sweep,
     can_take_turns,
     continue_sweep,
+    count_trial,
     has_turn,
 )
-from thts.search.evaluation import ensure_edge_priors, stand_in_for
-from thts.search.expansion import expand, node_for
-from thts.search.flood import flood
-from thts.search.graph import is_full
-from thts.search.greed import grow_greedier
-from thts.search.ingredients import BELLMAN
-from thts.search.recommendation import recommend, recommendation_reads_prior
-from thts.search.states import NONE, intern
-from thts.search.trial import IDLE, abandon, advance, begin_trial
-from thts.search.trust import review_trust, steer_by_prior, was_misled
-from thts.search.verdict import give_verdict
+from thts.search.graph.pools import is_full
+from thts.search.graph.state_table import NONE, intern
+from thts.search.guidance.estimates import representative_of
+from thts.search.guidance.prior_queue import ensure_edge_priors
+from thts.search.ingredients.expansion import enumerate_states, expand, node_for
+from thts.search.ingredients.recommendation import make_report, recommendation_reads_prior
+from thts.search.ingredients.trials import IDLE, TrialPool
+from thts.search.trial import abandon_trials, advance, begin_trial
 
-# What `run` is asked to do: any sum of these, done in this order.
-MOVE_ROOT, PREPARE_ROOT, FLOOD, RUN_TRIALS, RECOMMEND = 1, 2, 4, 8, 16
-ANSWER_IF_CONVERGED = 32  # in place of RECOMMEND
-FINISH_STORING = 64  # so that the graph holds one whole policy
+# What `run` is asked to do: any sum of these. They are one entry so that kernels compile once.
+ABANDON_TRIALS, MOVE_ROOT, PREPARE_ROOT, ENUMERATE, RUN_TRIALS = 1, 2, 4, 8, 16
+FINISH_STORING = 32  # so that the graph holds one whole policy
+ANSWER_IF_CONVERGED, RECOMMEND, LIST_OPTIONS = 64, 128, 256
 
 _VISITS_PER_TRIAL_IN_FLIGHT = 8
-
-
-@kernel
-def abandon_trials(search: Search) -> None:
-    for index in range(len(search.trials)):
-        abandon(search, search.trials[index])
-    for index in range(search.waiting_count):
-        row = search.graph.states.rows[search.waiting[index]]
-        row.first_preference, row.has_prior = NONE, False
-    search.turn = search.waiting_count = search.sent_count = 0
-    search.group_end = search.batch_size
 
 
 @inline
 def _move_root(search: Search) -> None:
     """In a tree, the new root is the most visited node of its state just below the old one."""
     graph = search.graph
-    abandon_trials(search)
-    state = stand_in_for(search, intern(graph.states, search.root_state))
-    old = graph.nodes[search.root]
-    root, most_visits = search.root if old.state == state else NONE, 0
+    state = representative_of(search.estimates, intern(graph.states, search.root_state))
+    old = graph.nodes[graph.root]
+    root, most_visits = graph.root if old.state == state else NONE, 0
     for index in range(old.first_edge, old.edge_end):
         edge = graph.edges[index]
         # The same state again is the same node, unless the recommended action leads back to it.
-        if old.state != state or edge.action == search.recommended:
+        if old.state != state or edge.action == search.report.recommended:
             for position in range(edge.first_outcome, edge.outcome_end):
                 outcome = graph.outcomes[position]
                 if outcome.visits > most_visits and graph.nodes[outcome.node].state == state:
                     root, most_visits = outcome.node, outcome.visits
-    search.root = root if root != NONE else node_for(search, state)
-    search.lowest_q, search.highest_q = math.inf, -math.inf
+    graph.root = root if root != NONE else node_for(search.estimates, state)
+    search.selection.lowest_gain, search.selection.highest_gain = math.inf, -math.inf
     steer_by_prior(search)
     # A sweep that has outlasted one decision must not take all of the next.
-    if search.sweep.work and can_take_turns(search):
+    if search.sweep.work and can_take_turns(search.sweep):
         search.sweep.lead = 0
 
 
 @inline
 def _prepare_root(search: Search) -> int:
     """Even with no budget at all, the root gets what a recommendation needs."""
-    root = search.graph.nodes[search.root]
-    if search.graph.states.rows[root.state].is_goal:
+    graph, root = search.graph, search.graph.nodes[search.graph.root]
+    if graph.states.rows[root.state].is_goal:
         return DONE
     search.sweep.takes_turns |= root.first_edge == NONE
-    status = expand(search, search.root) if root.first_edge == NONE else DONE
-    if status != DONE or not recommendation_reads_prior(search):
+    status = expand(search.expander, graph.root) if root.first_edge == NONE else DONE
+    if status != DONE or not recommendation_reads_prior(search.config):
         return status
-    if root.solved and search.graph.pessimistic[search.root].edge != NONE:
+    if root.solved and graph.pessimistic[graph.root].edge != NONE:
         return DONE
-    return DONE if ensure_edge_priors(search, root) else NEEDS_PRIOR
+    return DONE if ensure_edge_priors(search.priors, root) else NEEDS_PRIOR
 
 
 @inline
-def _all_idle(search: Search) -> bool:
+def _all_idle(trials: TrialPool) -> bool:
     idle = True
-    for index in range(len(search.trials)):
-        idle &= search.trials[index].phase == IDLE
+    for index in range(len(trials.rows)):
+        idle &= trials.rows[index].phase == IDLE
     return idle
 
 
 @inline
 def _run_trials(search: Search) -> int:
     """Each trial in flight runs until it waits for the prior; then the next has its turn."""
-    sweep = search.sweep
+    graph, sweep, trials, meter = search.graph, search.sweep, search.trials, search.meter
+    root = graph.nodes[graph.root]
     while not is_converged(search):
-        if has_turn(search):
-            if not continue_sweep(search):
+        if has_turn(sweep):
+            if not continue_sweep(sweep):
                 return PAUSED
             continue
-        if sweep.phase != RESTING and not can_take_turns(search):
+        if sweep.phase != RESTING and not can_take_turns(sweep):
             return DONE
-        if search.graph.nodes[search.root].solved:
-            # A model's samples take long to gather, so the search first goes wherever it can.
-            if needs_more_samples(search) and (not search.is_model or has_final_values(search)):
+        if root.solved:
+            # A slow model's samples take long to gather, so the search first goes wherever it can.
+            if needs_more_samples(search) and (
+                has_final_values(search) or not search.model.is_slow
+            ):
                 return NEEDS_SAMPLES
-            go_further(search)
+            next_stage(search)
             continue
-        if give_up_slow_proof(search):
-            continue
-        if search.turn == search.group_end:
-            search.turn *= search.turn < len(search.trials)
-            search.group_end = search.turn + search.batch_size
-            if search.waiting_count or (search.trials_left == 0 and _all_idle(search)):
-                return NEEDS_PRIOR if search.waiting_count else DONE
-        trial = search.trials[search.turn]
+        if trials.turn == trials.group_end:
+            trials.turn *= trials.turn < len(trials.rows)
+            trials.group_end = trials.turn + trials.batch_size
+            if search.priors.waiting_count:
+                return NEEDS_PRIOR
+            if meter.trials_left == 0 and _all_idle(trials):
+                return DONE
+        trial = trials.rows[trials.turn]
         if trial.phase == IDLE:
             # Trials in flight cannot learn from one another, so a young tree gets only a few.
-            crowded = (
-                search.turn * _VISITS_PER_TRIAL_IN_FLIGHT > search.graph.nodes[search.root].visits
-            )
-            if search.trials_left == 0 or crowded:
-                search.turn += 1
+            if meter.trials_left == 0 or trials.turn * _VISITS_PER_TRIAL_IN_FLIGHT > root.visits:
+                trials.turn += 1
                 continue
-            if review_trust(search):
-                return NEEDS_CLEAN_SLATE if was_misled(search) else PAUSED
-            if grow_greedier(search):
-                continue
-            if is_full(search.graph):
+            status = review(search)
+            if status != DONE:
+                return status
+            if is_full(graph):
                 return OUT_OF_MEMORY
-            if should_pause(search):
+            if should_pause(meter):
                 return PAUSED
             begin_trial(search, trial)
         sweep.takes_turns = True
         status = advance(search, trial)
         if status == NEEDS_PRIOR:
-            search.turn += 1
+            trials.turn += 1
         elif status != DONE:
             return status
-        elif trial.phase == IDLE and search.recipe.backup == BELLMAN:
-            sweep.fruitless_work += 0 if trial.has_expanded else trial.work
-            sweep.allowance += trial.work
-            sweep.lead += trial.work
-            begin_sweep_if_due(search)
+        elif trial.phase == IDLE and search.config.backup == BELLMAN:
+            count_trial(sweep, trial.work, trial.has_expanded)
     return DONE
 
 
 @Entry
 def run(search: Search, jobs: int) -> int:
     """Does the jobs in order, and stops at the first that is not DONE."""
-    status = DONE
+    status, meter = DONE, search.meter
+    if jobs & (ABANDON_TRIALS | MOVE_ROOT):
+        abandon_trials(search)
     if jobs & MOVE_ROOT:
         _move_root(search)
     if jobs & PREPARE_ROOT:
         status = _prepare_root(search)
-    if jobs & FLOOD and status == DONE:
-        status = flood(search)
+    if jobs & ENUMERATE and status == DONE:
+        status = enumerate_states(search.expander)
+        if status == DONE:
+            begin_sweep(search.sweep, False)
     if jobs & RUN_TRIALS and status == DONE:
         status = _run_trials(search)
     if jobs & FINISH_STORING:
-        search.sweep.allowance, search.pause_at, search.pause_at_work = 0, math.inf, 0
-        continue_sweep(search)
+        search.sweep.allowance, meter.pause_at, meter.pause_at_work = 0, math.inf, 0
+        continue_sweep(search.sweep)
     if jobs & ANSWER_IF_CONVERGED and status == DONE and is_converged(search):
         status = ANSWERED
     if (jobs & RECOMMEND and status == DONE) or status == ANSWERED:
         abandon_trials(search)
-        recommend(search)
+        search.report.node = search.graph.root
+        make_report(search.report, True)
         give_verdict(search)
+    if jobs & LIST_OPTIONS:
+        work = meter.work  # a query must not change what the search does next
+        make_report(search.report, False)
+        meter.work = work
     return status

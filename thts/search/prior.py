@@ -8,7 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thts.compiled.entries import PlugIn
+from thts.compiled.records import Ints, Record, Singles, Words, record
 from thts.model.task import Task
+
+
+@record
+class PriorRequest(Record):
+    """What a compiled prior is asked: to fill in `probabilities`, one for each action."""
+
+    state: Words
+    actions: Ints
+    probabilities: Singles
+    risk: float  # minus the log of the state's goal probability; left at 0 if it has no view
 
 
 @dataclass(frozen=True)

@@ -3,29 +3,20 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 from thts.errors import InputError, unknown_name
 from thts.heuristics import HEURISTICS
-from thts.search.ingredients import (
-    ActionSelection,
-    Attitude,
-    Backup,
-    Forgetting,
-    OutcomeSelection,
-    Recommendation,
-    Simulation,
-    Trust,
-)
+from thts.search.common import choices
+from thts.search.ingredients import SELECTION_RULES
 from thts.search.presets import PRESETS
+from thts.validation import STRICT, given_values, refuse, validated
 
 if TYPE_CHECKING:
     from thts.model.task import Task
 
-Model = TypeVar("Model", bound=BaseModel)
-STRICT = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 LARGEST_COUNT = 2**62
 DISCOUNT = 0.99
 PLUGGABLE = ("heuristic", "simulation", "action_selection", "backup")  # each can be a function
@@ -39,6 +30,11 @@ class Budget(BaseModel):
     seconds: float | None = Field(None, ge=0)
     trials: int | None = Field(None, ge=0, le=LARGEST_COUNT)
 
+    def limits(self, started: float) -> tuple[int, float]:
+        """The trials and the deadline."""
+        deadline = math.inf if self.seconds is None else started + self.seconds
+        return LARGEST_COUNT if self.trials is None else self.trials, deadline
+
 
 class Settings(Budget):
     """docs/planning.md explains each one."""
@@ -46,25 +42,25 @@ class Settings(Budget):
     algorithm: str
     dead_end_penalty: float | None = Field(None, gt=0, le=1e100)
     discount: float | None = Field(None, gt=0, lt=1)  # in force if, and only if, it is set
-    nature: Attitude = "worst"
+    nature: choices.Attitude = "worst"
     memory: float = Field(2000, ge=1, le=32_000)  # megabytes
     device: str | None = None
 
-    action_selection: ActionSelection = "ucb1"
-    outcome_selection: OutcomeSelection = "probability"
+    action_selection: Literal[*SELECTION_RULES] = "ucb1"  # type: ignore[valid-type]
+    outcome_selection: choices.OutcomeSelection = "probability"
     nominal_share: float = Field(0.25, ge=0.001, le=1)
     initialise: bool = False
-    simulation: Simulation = "none"
-    other_simulation: Simulation = "random"
+    simulation: choices.Simulation = "none"
+    other_simulation: choices.Simulation = "random"
     other_share: float = Field(0, ge=0, le=1)
-    backup: Backup = "partial-bellman"
+    backup: choices.Backup = "partial-bellman"
     heuristic: str = "h-add"
     retries: bool = False
-    recommendation: Recommendation = "lowest-q"
+    recommendation: choices.Recommendation = "lowest-q"
     merge: bool = False
     grow: bool = False
     prove: bool = False
-    forgetting: Forgetting = "never"
+    forgetting: choices.Forgetting = "never"
     samples: int | None = Field(None, ge=1, le=2048)
     trial_length: int = Field(0, ge=0, le=10**9)
     exploration: float = Field(2**0.5, ge=0)
@@ -73,7 +69,7 @@ class Settings(Budget):
     dive_share: float = Field(0, ge=0, lt=1)
     prior_values: bool = False
     pruning: float = Field(0, ge=0, le=1000)
-    trust: Trust = "full"
+    trust: choices.Trust = "full"
 
     @field_validator("dead_end_penalty", mode="before")
     @classmethod
@@ -88,7 +84,7 @@ class Settings(Budget):
         if self.heuristic not in (*HEURISTICS, "custom"):
             raise unknown_name("heuristic", self.heuristic, HEURISTICS)
         bellman, simulates = self.backup == "bellman", self.simulation != "none"
-        rules = [
+        refuse(
             (self.seconds is None and self.trials is None, "Give seconds or trials as a budget."),
             (
                 bellman and not (self.merge and self.initialise and not simulates),
@@ -123,17 +119,14 @@ class Settings(Budget):
                 self.other_share > 0 and (not simulates or self.other_simulation == "none"),
                 "other_share mixes two simulations: set simulation and other_simulation.",
             ),
-        ]
-        for broken, message in rules:
-            if broken:
-                raise InputError(message)
+        )
         return self
 
     @property
     def needs_prior(self) -> bool:
         other = self.other_simulation if self.other_share else ""
-        ingredients = (self.action_selection, self.simulation, other)
-        return self.recommendation == "prior" or any("asnet" in name for name in ingredients)
+        selects = SELECTION_RULES[self.action_selection].prior == "needed"
+        return selects or self.recommendation == "prior" or "asnet" in self.simulation + other
 
     @property
     def usual_batch(self) -> int:
@@ -206,23 +199,3 @@ def resolve_for(task: "Task", algorithm: str, overrides: Mapping[str, Any]) -> S
 def check_overrides(algorithm: str, overrides: Mapping[str, Any]) -> None:
     """Refuses what no task could make right. A task may yet supply the penalty."""
     resolve(algorithm, overrides, defaults={"dead_end_penalty": 1})
-
-
-def given_values(overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """A key may have dashes for underscores, and None means not given."""
-    return {key.replace("-", "_"): value for key, value in overrides.items() if value is not None}
-
-
-def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
-    """Reports the first mistake as an InputError."""
-    for key in values:
-        if key not in model.model_fields:
-            raise unknown_name("setting", key, model.model_fields)
-    try:
-        return model(**values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        if not first["loc"]:
-            raise first["ctx"]["error"] from None
-        advice = first["msg"].replace("Input", "it", 1)
-        raise InputError(f"Bad value {first['input']!r} for {first['loc'][0]}: {advice}.") from None

@@ -1,171 +1,174 @@
 """One trial: descend, expand, simulate, back up. It can be suspended at any step."""
 
 from thts.compiled.kernels import inline, kernel
-from thts.search.action_selection import select_action, selection_reads_prior
-from thts.search.backup import back_up, release
-from thts.search.context import (
-    DONE,
-    NEEDS_PRIOR,
-    OUT_OF_MEMORY,
-    PATH_LIMIT,
-    PAUSED,
-    Search,
-    Trial,
-    should_pause,
-)
-from thts.search.dives import (
+from thts.search.auto.dives import (
+    NO_DIVE,
+    PRIOR_DIVE,
     begin_dive,
     charge_dive,
     end_dive,
     interrupt_dive,
     select_for_dive,
-    steps_for_dive,
 )
+from thts.search.auto.schedule import update_trust
+from thts.search.common.choices import BELLMAN
+from thts.search.common.meter import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, PAUSED, should_pause
+from thts.search.common.values import GIVE_UP, has_moved
+from thts.search.context import Search
 from thts.search.dp.bellman import update_bound
-from thts.search.dp.traversal import traverse
-from thts.search.evaluation import ensure_edge_priors
-from thts.search.expansion import expand, node_for
-from thts.search.free_cycles import closes_free_cycle
-from thts.search.graph import is_full, link_outcome
-from thts.search.ingredients import BELLMAN, NO_DIVE, PRIOR_DIVE
-from thts.search.outcome_selection import draw_outcome, select_outcome
-from thts.search.simulation import begin_simulation, simulate, simulates
-from thts.search.states import NONE
-from thts.search.values import GIVE_UP, has_moved
-
-IDLE, DESCENDING, SIMULATING, TRAVERSING = range(4)
-
-_TURNS = 16  # then it returns to the root, so that other outcomes get their share
-_REVISITS = 30  # Bellman backups on the way down push a trial out of a cycle, so it may go round
+from thts.search.graph.pools import is_full, link_outcome
+from thts.search.graph.state_table import NONE
+from thts.search.guidance.prior_queue import cancel_requests, ensure_edge_priors
+from thts.search.ingredients.action_selection import select_action
+from thts.search.ingredients.backup import back_up
+from thts.search.ingredients.expansion import expand, node_for
+from thts.search.ingredients.free_cycles import closes_free_cycle
+from thts.search.ingredients.outcome_selection import draw_outcome, select_outcome
+from thts.search.ingredients.simulation import begin_simulation, simulate
+from thts.search.ingredients.traversal import traverse
+from thts.search.ingredients.trials import (
+    DESCENDING,
+    IDLE,
+    PATH_LIMIT,
+    SIMULATING,
+    TRAVERSING,
+    Trial,
+    step_down,
+    step_up,
+)
 
 
 @inline
 def begin_trial(search: Search, trial: Trial) -> None:
-    search.trials_left -= 1
-    search.counts.trials += 1
-    trial.phase, trial.number = DESCENDING, search.counts.trials & 0x7FFFFFFF
-    trial.node, trial.depth, trial.steps_left, trial.revisits = search.root, 0, -1, 0
-    trial.first_change, trial.turns = PATH_LIMIT, 0
+    meter, sweep = search.meter, search.sweep
+    meter.trials_left -= 1
+    meter.counts.trials += 1
+    trial.phase, trial.number, trial.work = DESCENDING, meter.counts.trials & 0x7FFFFFFF, 0
+    trial.node, trial.depth, trial.steps_left, trial.revisits = search.graph.root, 0, -1, 0
+    trial.first_change, trial.restarts = PATH_LIMIT, 0
     trial.is_trapped = trial.has_expanded = False
-    begin_dive(search, trial)
-    if search.sweep.calls_for_traversal and trial.leader == NO_DIVE:
-        trial.phase, trial.cursor, search.sweep.calls_for_traversal = TRAVERSING, NONE, False
+    begin_dive(search.dives, trial, search.trials.work)
+    if sweep.calls_for_traversal and trial.dive_policy == NO_DIVE:
+        trial.phase, trial.cursor, sweep.calls_for_traversal = TRAVERSING, NONE, False
 
 
 @inline
 def _steps_after_expanding(search: Search, trial: Trial) -> int:
-    recipe = search.recipe
-    if trial.leader != NO_DIVE:
-        return steps_for_dive(search, trial)
-    return recipe.initialise + (recipe.trial_length if recipe.grow else 0)
+    config, policy = search.config, search.dives.policies[trial.dive_policy]
+    if trial.dive_policy != NO_DIVE:
+        return max(1, policy.length - policy.used)
+    return config.initialise + (config.trial_length if config.grow else 0)
 
 
 @inline
 def _descend(search: Search, trial: Trial) -> int:
-    graph, recipe = search.graph, search.recipe
-    bellman = recipe.backup == BELLMAN
+    graph, config, meter = search.graph, search.config, search.meter
+    bellman, is_dive = config.backup == BELLMAN, trial.dive_policy != NO_DIVE
     while True:
         node = graph.nodes[trial.node]
         if node.awaits_value:  # going on would mix its bare estimate with simulated values
             return NEEDS_PRIOR
-        is_tree_tip = node.first_edge == NONE and not (recipe.merge or bellman)
-        if is_tree_tip and graph.discount == 1 and closes_free_cycle(search, trial):
+        is_tree_leaf = node.first_edge == NONE and not config.merge
+        if is_tree_leaf and graph.discount == 1 and closes_free_cycle(graph, meter, trial):
             graph.optimistic[trial.node].value, trial.is_trapped = GIVE_UP, True
             return DONE
         if node.solved or trial.steps_left == 0 or trial.depth == PATH_LIMIT:
             return DONE
-        revisit = recipe.merge and node.trial == trial.number
-        if revisit and (not bellman or trial.revisits == _REVISITS):
+        revisit = config.merge and node.trial == trial.number
+        if revisit and (not bellman or trial.revisits == search.tuning.revisits):
             return DONE
-        if should_pause(search):
+        if should_pause(meter):
             return PAUSED
         if node.greedy == NONE:
-            is_tip = node.first_edge == NONE
-            status = expand(search, trial.node) if is_tip else DONE
+            is_leaf = node.first_edge == NONE
+            status = expand(search.expander, trial.node) if is_leaf else DONE
             if status != DONE:
                 return status
-            # An expanded node is still a tip if it is a new root, or its simulation was abandoned.
-            if trial.depth == 0 or not recipe.initialise:
-                is_tip |= node.visits <= recipe.initialise
-            if trial.steps_left < 0 and is_tip:
+            # An expanded node is still a leaf if it is a new root, or its simulation was abandoned.
+            if trial.depth == 0 or not config.initialise:
+                is_leaf |= node.visits <= config.initialise
+            if trial.steps_left < 0 and is_leaf:
                 trial.steps_left = _steps_after_expanding(search, trial)
             if node.solved or trial.steps_left == 0:
                 return DONE
-        if (trial.leader == PRIOR_DIVE or selection_reads_prior(search)) and not node.has_prior:
+        if (trial.dive_policy == PRIOR_DIVE or config.selection_reads_prior) and not node.has_prior:
             if is_full(graph):
                 return OUT_OF_MEMORY
-            if not ensure_edge_priors(search, node):
+            if not ensure_edge_priors(search.priors, node):
                 return NEEDS_PRIOR
         if bellman and (node.trial != trial.number - 1 or node.greedy == NONE):
             bound = graph.optimistic[trial.node]
             old = bound.value
-            update_bound(search, graph.optimistic, trial.node, False)
+            update_bound(search.backups, graph.optimistic, trial.node, False)
             node.greedy = bound.edge
             if has_moved(bound.value, old):
                 trial.first_change = min(trial.first_change, trial.depth)
 
-        dives = trial.leader != NO_DIVE
-        edge = select_for_dive(search, trial, revisit) if dives else select_action(search, node)
+        if is_dive:
+            edge = select_for_dive(search.dives, trial, revisit)
+        else:
+            edge = select_action(search.selection, node)
         if edge == NONE:
             return DONE
-        if search.grows_outcomes:
-            if is_full(graph):
-                return OUT_OF_MEMORY
-            outcome = draw_outcome(search, trial, edge)
+        if not search.model.grows_outcomes:
+            outcome = select_outcome(graph, config, search.random, graph.edges[edge])
+        elif is_full(graph):
+            return OUT_OF_MEMORY
         else:
-            outcome = select_outcome(search, graph.edges[edge])
+            outcome = draw_outcome(graph, search.model, search.trials, edge, trial.depth)
         if outcome == NONE:
             return DONE
         if graph.outcomes[outcome].node == NONE:
-            link_outcome(
-                graph, outcome, trial.node, node_for(search, graph.outcomes[outcome].state)
-            )
+            following = node_for(search.estimates, graph.outcomes[outcome].state)
+            link_outcome(graph, outcome, trial.node, following)
         node.trial = trial.number
-        graph.edges[edge].in_flight += 1
-        trial.path[trial.depth] = outcome
-        trial.depth += 1
+        step_down(graph, trial, outcome)
         trial.revisits += revisit
-        trial.node = graph.outcomes[outcome].node
         trial.steps_left -= trial.steps_left > 0
-        search.work += 8
+        meter.work += 8
 
 
 @kernel
 def advance(search: Search, trial: Trial) -> int:
     """Runs a trial until it is DONE, or says why it stopped."""
-    work, status, dives = search.work, DONE, trial.leader != NO_DIVE
-    expansions = search.counts.expansions
+    meter, status, is_dive = search.meter, DONE, trial.dive_policy != NO_DIVE
+    work, expansions = meter.work, meter.counts.expansions
     if trial.phase == TRAVERSING:
-        status = traverse(search, trial)
+        status = traverse(search.expander, search.backups, trial)
     elif trial.phase == DESCENDING:
         status = _descend(search, trial)
-        if status == DONE and simulates(search, trial) and not trial.is_trapped:
+        if status == DONE and begin_simulation(search.simulation, trial):
             trial.phase = SIMULATING
-            begin_simulation(search, trial)
     if trial.phase == SIMULATING:
-        status = simulate(search, trial)
+        status = simulate(search.simulation, trial)
     if status == DONE:
-        search.work += 1  # not when paused: the clock must leave no trace in the count
-        if dives:
-            end_dive(search, trial)
-        if back_up(search, trial, trial.turns < _TURNS and not dives):
+        meter.work += 1  # not when paused: the clock must leave no trace in the count
+        if is_dive:
+            end_dive(search.dives, trial)
+            update_trust(search)
+        may_restart = trial.restarts < search.tuning.restarts and not is_dive
+        if back_up(search.backups, search.custom, trial, may_restart):
             trial.phase = IDLE
         else:  # a new trial would only find its way back here
-            trial.turns, trial.steps_left = trial.turns + 1, -1
-    search.work_in_trials += search.work - work
-    trial.work += search.work - work
-    trial.has_expanded |= search.counts.expansions != expansions
-    if dives and status == DONE:
-        charge_dive(search, trial)
+            trial.restarts, trial.steps_left = trial.restarts + 1, -1
+    search.trials.work += meter.work - work
+    trial.work += meter.work - work
+    trial.has_expanded |= meter.counts.expansions != expansions
+    if is_dive and status == DONE:
+        charge_dive(search.dives, trial)
     return status
 
 
 @kernel
-def abandon(search: Search, trial: Trial) -> None:
-    if trial.phase != IDLE:
-        if trial.leader != NO_DIVE:
-            interrupt_dive(search, trial)
-        search.graph.nodes[trial.node].awaits_value = False
-        for depth in range(trial.depth):
-            release(search.graph, trial, depth)
-        trial.phase = IDLE
+def abandon_trials(search: Search) -> None:
+    graph, trials = search.graph, search.trials
+    for index in range(len(trials.rows)):
+        trial = trials.rows[index]
+        if trial.phase != IDLE:
+            if trial.dive_policy != NO_DIVE:
+                interrupt_dive(search.dives, trial)
+            graph.nodes[trial.node].awaits_value, trial.phase = False, IDLE
+            while trial.depth:
+                step_up(graph, trial)
+    trials.turn, trials.group_end = 0, trials.batch_size
+    cancel_requests(search.priors)

@@ -12,14 +12,14 @@ from thts.heuristics import HEURISTICS
 from thts.model.operators import Operators
 from thts.model.successors import OUTCOME_LIMIT
 from thts.model.task import Action, State, Task
-from thts.search.outcomes import MOST_SAMPLES
-from thts.search.replies import Replies
+from thts.search.common.values import ARRIVED, GIVE_UP, UNBOUNDED, Value
+from thts.search.model_interface import MOST_SAMPLES
+from thts.search.policy_graph import PolicyGraph
+from thts.search.robust.responses import Responses
 from thts.search.settings import LARGEST_COUNT
-from thts.search.values import ARRIVED, GIVE_UP, Value
-from thts.solvers.bounds import Known, known_of_root, known_unsearched
+from thts.solvers.bounds import Known, known_of, known_unsearched
 from thts.solvers.export import PolicyNode, Start, as_dot, as_json, as_nodes
 from thts.solvers.policy_table import (
-    PolicyTable,
     in_goal,
     joined,
     unsearched,
@@ -51,8 +51,8 @@ class Solution:
         is_goal = self._is_unsearched_goal = in_goal(task.operators, self._unsearched)
         if not is_goal.all():
             self.stopped_by = self.stopped_by or "budget"
-        search = self._prover.search
-        either = [known_unsearched(search, self.settings, won) for won in (False, True)]
+        queries = self._prover.runner.queries
+        either = [known_unsearched(queries, self.settings, won) for won in (False, True)]
         rows = np.vstack([known, np.array(either)[is_goal.astype(int)]])
         self.seconds = clock() - started
 
@@ -62,7 +62,7 @@ class Solution:
             if self.stopped_by:  # nature's true choice is not known, so any start may be the one
                 rows[:, 3:] = rows[:, 3].min(), *rows[:, 4:].max(axis=0)
         self.optimal = self.stopped_by is None
-        self.counts = self._prover.counts
+        self.counts = queries.counts
         possible = self._shares > 0
         self._known = Known(*np.average(rows[possible], 0, self._shares[possible]).tolist())
         self.value, self.steps = self._known.value, self._known.steps
@@ -71,41 +71,43 @@ class Solution:
 
     @cached_property
     def _prover(self) -> Prover:
-        return Prover(self.task, **self._keywords)
+        return Prover(self.task, self._keywords)
 
     def _solve_from(
         self, starts: list[tuple[float, bytes]], deadline: float
     ) -> tuple[list[Known], list[Value]]:
         """They share one budget, and the likelier ones come first."""
-        prover, trials = self._prover, self.settings.trials
+        prover, (trials, _) = self._prover, self.settings.limits(0)
         known, held = [], []
         for _, bits in starts:
-            left = None if trials is None else max(0, trials - prover.search.counts.trials)
-            decision = prover.solve_start(State(self.task, bits), deadline, left)
-            held.append(prover.search.graph.pessimistic[prover.search.root].value)
-            known.append(known_of_root(prover.search, self.settings, decision))
+            state = State(self.task, bits)
+            decision = prover.solve_start(state, deadline, trials)
+            trials, bounds = max(0, trials - decision.trials), prover.runner.queries.bounds(state)
+            held.append(bounds.pessimistic)
+            known.append(known_of(prover.runner.queries, self.settings, bounds, decision))
             self._gives_up |= decision.stop_is_best
-            limit = None if decision.optimal else prover.what_stopped(decision)
+            limit = None if decision.optimal else prover.what_stopped(state, decision)
             self.stopped_by = self.stopped_by or limit
             if limit == "budget" or clock() >= deadline:
                 break
         return known, held
 
     def _let_nature_start(self, opening: Operators, held: list[Value]) -> None:
-        replies, starts = Replies(opening, self.settings.nature == "worst"), self.task.starts
+        responses, starts = Responses(opening, self.settings.nature == "worst"), self.task.starts
         positions = {bits: position for position, (_, bits) in enumerate(starts.listed or ())}
-        outcomes = replies.outcomes(0, starts.certain, OUTCOME_LIMIT) or ()
+        outcomes = responses.outcomes(0, starts.certain, OUTCOME_LIMIT) or ()
         ways = [positions[bits] for bits, _ in outcomes]
-        penalty = self._prover.search.recipe.final_penalty
-        chances = replies.chances([held[way] for way in ways], penalty)
+        penalty = self.settings.dead_end_penalty or UNBOUNDED
+        penalty = self._prover.runner.queries.penalty if self.task.discounted else penalty
+        chances = responses.chances([held[way] for way in ways], penalty)
         self._shares = np.bincount(ways, chances, len(held))
-        if replies.has_given_bound:
+        if responses.has_given_bound:
             self.stopped_by = self.stopped_by or "bound"
 
     @cached_property
-    def _table(self) -> PolicyTable:
+    def _table(self) -> PolicyGraph:
         """It is read out only when asked for, or when a later question could spoil the graph."""
-        cost = self._prover.search.recipe.penalty * self.task.discounted
+        cost = self._prover.runner.queries.penalty * self.task.discounted
         rest = unsearched(self._unsearched, self._is_unsearched_goal, cost)
         table = joined([*self._prover.policy(), rest])
         return with_goal_probabilities(table) if self.task.discounted else table
@@ -155,15 +157,8 @@ class Solution:
         """The policy's action. A state that it does not cover is solved, under the same limits."""
         action = self._actions.get(self.task.bits_of(state))
         if action is None:
-            known = self._prover.decide(state, trials=0)
-            action = self._actions.get(self._prover.root_key())
-        if action is not None:
-            return self.task.action_at(action)
-        if not (known.converged or (not self.optimal and known.guaranteed_goal_probability > 0)):
-            known = self._prover.decide(state)
-        if known.stop_is_best:
-            return self._prover.action_for_the_goal(state, known)
-        return known.held_action or known.action
+            return self._prover.action(state, self._actions, not self.optimal)
+        return self.task.action_at(action)
 
     def policy(self) -> list[PolicyNode]:
         """The states that the policy can reach, `task.initial_state` first."""
@@ -219,7 +214,7 @@ def solve(
             f'Solving takes no algorithm such as "{algorithm}": it needs backup=bellman.'
         )
     settings: dict[str, Any] = {"trials": LARGEST_COUNT, "dive_share": 0.02} | overrides
-    # The bounds hold only if no outcome is sampled and no tip is doubted.
+    # The bounds hold only if no outcome is sampled and no leaf is inflated.
     settings |= {"samples": MOST_SAMPLES, "prior_values": False, "pruning": 0}
     settings |= {"dead_end_penalty": dead_end_penalty, "seconds": seconds, "heuristic": heuristic}
     return Solution(task, settings | {"seed": seed})

@@ -4,7 +4,7 @@ import json
 from typing import Any, Literal, NamedTuple
 
 from thts.model.task import State, Task
-from thts.solvers.policy_table import DEAD_END, GIVEN_UP, GOAL, UNEXPLORED, PolicyTable
+from thts.search.policy_graph import DEAD_END, GIVEN_UP, GOAL, UNEXPLORED, PolicyGraph
 
 EXPORT_VERSION = 1
 
@@ -37,7 +37,7 @@ _KINDS: dict[int, Any] = {
 }
 
 
-def as_nodes(task: Task, table: PolicyTable) -> list[PolicyNode]:
+def as_nodes(task: Task, table: PolicyGraph) -> list[PolicyNode]:
     by_transition = table.probabilities, table.step_costs, table.targets
     steps = list(map(Transition, *(column.tolist() for column in by_transition)))
     by_state = table.actions, table.goal_probabilities, table.costs, table.ends

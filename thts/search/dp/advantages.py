@@ -16,12 +16,19 @@ failing.
 """
 
 from thts.compiled.kernels import inline, kernel
-from thts.search.context import Search
+from thts.search.common.values import (
+    TOLERANCE,
+    UNBOUNDED,
+    Value,
+    is_better,
+    is_close,
+    is_tied,
+    score,
+)
 from thts.search.dp.component import OUTSIDE, Component, position_of
-from thts.search.graph import Edge, Graph
-from thts.search.nature import offer_value
-from thts.search.states import NONE
-from thts.search.values import TOLERANCE, UNBOUNDED, Value, is_better, is_close, is_tied, score
+from thts.search.graph.pools import Edge, Graph
+from thts.search.graph.state_table import NONE
+from thts.search.robust.best_response import offer_value
 
 RISK, COST = range(2)
 
@@ -56,9 +63,9 @@ def _offset(component: Component, graph: Graph, index: int, criterion: int) -> f
 
 
 @inline
-def _terms(search: Search, edge: Edge, position: int, criterion: int) -> tuple[float, float]:
+def _terms(component: Component, edge: Edge, position: int, criterion: int) -> tuple[float, float]:
     """One outcome's part of the residual: for the step, and for the change of anchor."""
-    graph, bounds, penalty = search.graph, search.component.bounds, search.recipe.penalty
+    graph, bounds, penalty = component.graph, component.bounds, component.steering.penalty
     outcome, home = graph.outcomes[position], bounds[edge.node].value
     here = _anchor(home, criterion, penalty, home)
     there = _anchor(bounds[outcome.node].value, criterion, penalty, home)
@@ -67,23 +74,23 @@ def _terms(search: Search, edge: Edge, position: int, criterion: int) -> tuple[f
 
 
 @kernel
-def residual(search: Search, edge: Edge, criterion: int) -> float:
+def residual(component: Component, edge: Edge, criterion: int) -> float:
     total = size = 0.0
     for position in range(edge.first_outcome, edge.outcome_end):
-        step, change = _terms(search, edge, position, criterion)
-        probability = search.graph.outcomes[position].probability
+        step, change = _terms(component, edge, position, criterion)
+        probability = component.graph.outcomes[position].probability
         total += probability * (step + change)
         size += probability * (abs(step) + abs(change))
-    search.work += edge.outcome_end - edge.first_outcome
+    component.meter.work += edge.outcome_end - edge.first_outcome
     return total if abs(total) > _NEGLIGIBLE * size else 0.0
 
 
 @kernel
-def _advantage(search: Search, index: int, edge_index: int, criterion: int) -> int:
+def _advantage(component: Component, index: int, edge_index: int, criterion: int) -> int:
     """Its sign, over the edge in force. NONE is giving up."""
-    graph, component = search.graph, search.component
+    graph = component.graph
     here, edge = _offset(component, graph, index, criterion), graph.edges[edge_index]
-    loss = -here if edge_index == NONE else residual(search, edge, criterion)
+    loss = -here if edge_index == NONE else residual(component, edge, criterion)
     loss -= (1 - graph.discount) * here
     size, error = abs(loss), 0.0
     if component.has_residuals:
@@ -102,47 +109,47 @@ def _advantage(search: Search, index: int, edge_index: int, criterion: int) -> i
 
 
 @inline
-def puts_risk_first(search: Search) -> bool:
-    return search.recipe.penalty == UNBOUNDED and not search.discounting.is_on
+def puts_risk_first(component: Component) -> bool:
+    return component.steering.penalty == UNBOUNDED and not component.objective.is_discounted
 
 
 @inline
-def can_hide_risk(search: Search, index: int) -> bool:
-    component, value = search.component, search.component.bounds[index].value
+def can_hide_risk(component: Component, index: int) -> bool:
+    value = component.bounds[index].value
     is_unsure = value.failure_probability > 0 and value.goal_probability > 0
-    heeds = component.members[search.graph.nodes[index].low].heeds_hidden_risk
-    return puts_risk_first(search) and is_unsure and heeds
+    heeds = component.members[component.graph.nodes[index].low].heeds_hidden_risk
+    return puts_risk_first(component) and is_unsure and heeds
 
 
 @inline
-def compare(search: Search, index: int, edge: int, q: Value, in_force: Value) -> int:
+def compare(component: Component, index: int, edge: int, q: Value, in_force: Value) -> int:
     """Above 0 if the agent gains by changing to an edge, whose Q is given. Below 0 if it loses."""
-    penalty = search.recipe.penalty
+    penalty = component.steering.penalty
     plain = int(is_better(q, in_force, penalty)) - int(is_better(in_force, q, penalty))
     if not is_tied(q, in_force, penalty):
         return plain
-    if can_hide_risk(search, index):
-        hidden = _advantage(search, index, edge, RISK)
+    if can_hide_risk(component, index):
+        hidden = _advantage(component, index, edge, RISK)
         if hidden:
-            search.component.has_paid_for_safety |= hidden * plain < 0
+            component.has_paid_for_safety |= hidden * plain < 0
             return hidden
-        if search.component.has_paid_for_safety and not search.component.is_relaxed:
+        if component.has_paid_for_safety and not component.is_relaxed:
             return 0  # costs can wait for the rounds without hidden risks
     if penalty == UNBOUNDED and not is_close(q.cost, in_force.cost):
         return plain
-    return _advantage(search, index, edge, COST) or plain
+    return _advantage(component, index, edge, COST) or plain
 
 
 @kernel
-def offer_differences(search: Search, edge: Edge, criterion: int) -> None:
+def offer_differences(component: Component, edge: Edge, criterion: int) -> None:
     """Offers nature each outcome's value less that of the edge's node, with nothing hidden."""
-    graph, component = search.graph, search.component
+    graph = component.graph
     here = _offset(component, graph, edge.node, criterion)
     for position in range(edge.first_outcome, edge.outcome_end):
         node = graph.outcomes[position].node
-        step, change = _terms(search, edge, position, criterion)
+        step, change = _terms(component, edge, position, criterion)
         loss = step + change + graph.discount * (_offset(component, graph, node, criterion) - here)
         value, offered = component.bounds[node].value, Value(1.0, 0.0, loss, 0.0)
-        if criterion == COST and search.recipe.penalty == UNBOUNDED:
+        if criterion == COST and component.steering.penalty == UNBOUNDED:
             offered = Value(value.goal_probability, value.failure_probability, loss, 0.0)
-        offer_value(search.nature, position - edge.first_outcome, offered)
+        offer_value(component.nature, position - edge.first_outcome, offered)

@@ -10,7 +10,7 @@ import numpy as np
 from thts.compiled.kernels import inline
 from thts.compiled.memory import Arena
 from thts.compiled.records import Floats, Int32, Ints, Record, Rows, record
-from thts.search.values import GIVE_UP, LEAST, NOTHING, Value, kept_possible, mean, plus
+from thts.search.common.values import GIVE_UP, LEAST, NOTHING, Value, kept_possible, mean, plus
 
 
 @record

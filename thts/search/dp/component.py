@@ -5,11 +5,17 @@ It is solved on a copy of one bound, so the graph's own stay true bounds until t
 
 import numpy as np
 
-from thts.compiled.kernels import inline
+from thts.compiled.kernels import inline, kernel
 from thts.compiled.memory import Arena
 from thts.compiled.records import Floats, Int32, Ints, Record, Rows, UInt8, record
+from thts.search.common.configuration import Steering
+from thts.search.common.meter import Meter
+from thts.search.common.objective import Objective
+from thts.search.dp.bellman import Backups
 from thts.search.dp.evaluation import BYTES_PER_STATE, Evaluator, make_evaluator
-from thts.search.graph import Bound, Extras, Graph
+from thts.search.graph.pools import Bound, Extras, Graph, Node, outcomes_of
+from thts.search.model_interface import Model
+from thts.search.robust.best_response import BestResponse
 
 OUTSIDE = -1
 
@@ -30,12 +36,20 @@ class Member(Record):
 
 @record
 class Component(Record):
+    graph: Graph
+    backups: Backups
+    nature: BestResponse
+    objective: Objective
+    steering: Steering
+    meter: Meter
+    model: Model
+
     number: int  # what its nodes have as their `component`
     nodes: Ints  # [member] a node's `low` is its position here
     members: Rows[Member]
     bounds: Rows[Bound]  # [node] of the members and the nodes that they lead to
     evaluator: Evaluator
-    responses: Floats  # nature's at the root, set aside while a recommendation asks for others
+    responses: Floats  # nature's at one node, set aside while a query asks for others
 
     phase: int
     rounds: int
@@ -47,7 +61,7 @@ class Component(Record):
     has_paid_for_safety: bool  # a hidden risk has outweighed a saving
     is_relaxed: bool  # hidden risks have been found not to add up
 
-    lap_allowance: int  # the work left for laps in this round
+    pass_allowance: int  # the work left for prioritised passes in this round
     heap: Ints  # of members
     heap_keys: Floats
     heap_size: int
@@ -70,6 +84,18 @@ def make_component(arena: Arena, graph: Graph, fill_bytes: int, has_nature: bool
         heap=arena.zeros(members, np.int32),
         heap_keys=arena.zeros(members, np.float64),
     )
+
+
+@kernel
+def set_responses_aside(component: Component, node: Node, is_restoring: bool) -> None:
+    """A suspended sweep needs them as it left them."""
+    graph = component.graph
+    first = graph.edges[node.first_edge].first_outcome
+    for position in range(outcomes_of(graph, node)):
+        outcome = graph.outcomes[first + position]
+        if is_restoring:
+            outcome.probability = component.responses[position]
+        component.responses[position] = outcome.probability
 
 
 @inline

@@ -8,17 +8,6 @@ from thts.compiled.kernels import inline, kernel
 from thts.compiled.memory import Arena
 from thts.compiled.records import Record, record
 from thts.search.dp.chain import Chain, Equation, make_chain
-from thts.search.dp.elimination import (
-    BYTES_PER_TRANSITION,
-    OUT_OF_ROOM,
-    SOLVED,
-    Elimination,
-    Row,
-    begin_elimination,
-    begin_with_new_constants,
-    eliminate,
-    make_elimination,
-)
 from thts.search.dp.iteration import (
     CONVERGED,
     Iteration,
@@ -27,8 +16,19 @@ from thts.search.dp.iteration import (
     iterate,
     make_iteration,
 )
+from thts.search.dp.state_elimination import (
+    BYTES_PER_TRANSITION,
+    OUT_OF_ROOM,
+    SOLVED,
+    Elimination,
+    SparseRow,
+    begin_elimination,
+    begin_with_new_constants,
+    eliminate,
+    make_elimination,
+)
 
-BYTES_PER_STATE = 4 + sum(row.numba_type.size for row in (Equation, Row, Partial))
+BYTES_PER_STATE = 4 + sum(row.numba_type.size for row in (Equation, SparseRow, Partial))
 
 _TURN = 2000  # work
 _HEAD_START = 100_000  # elimination is the more precise, so it always gets the small chains

@@ -11,8 +11,8 @@ import math
 from thts.compiled.kernels import inline, kernel
 from thts.compiled.memory import Arena
 from thts.compiled.records import Record, Rows, record
+from thts.search.common.values import GIVE_UP, NOTHING, TOLERANCE, Value, mean, plus
 from thts.search.dp.chain import Chain
-from thts.search.values import GIVE_UP, NOTHING, TOLERANCE, Value, mean, plus
 
 _CLEARING, _PASSING, _CHECKING, _WRITING, CONVERGED = range(5)
 _PRECISION = TOLERANCE / 10

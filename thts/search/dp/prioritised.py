@@ -1,16 +1,15 @@
 """Prioritised sweeping: passes one round's gains back through a component, best value first.
 
-In one *lap* each node is taken once, as in Dijkstra's algorithm. Without it, policy iteration would
-need a round for each step that a gain has to travel. Further laps take the nodes that have gained
+In one pass each node is taken once, as in Dijkstra's algorithm. Without it, policy iteration would
+need a round for each step that a gain has to travel. Further passes take the nodes that have gained
 since, for as long as they change edges and are cheaper than an evaluation.
 """
 
 from thts.compiled.kernels import inline, kernel
-from thts.search.context import Search
+from thts.search.common.values import Value, has_moved, is_better, is_close, is_tied, score
 from thts.search.dp.bellman import MOST_SWITCHES, is_safe_switch, q_value
 from thts.search.dp.component import OUTSIDE, Component, position_of
-from thts.search.states import NONE
-from thts.search.values import Value, has_moved, is_better, is_close, is_tied, score
+from thts.search.graph.state_table import NONE
 
 # The order only saves work, so a penalty that keeps costs visible stands in for a larger one.
 _LARGEST_PENALTY = 1e7
@@ -25,10 +24,9 @@ def _place(component: Component, place: int, position: int, key: float) -> None:
 
 
 @kernel
-def push(search: Search, position: int, value: Value) -> None:
+def push(component: Component, position: int, value: Value) -> None:
     """Adds a member to the heap, or moves it up."""
-    component = search.component
-    key = score(value, min(search.recipe.penalty, _LARGEST_PENALTY)) + _STEP_COST * value.steps
+    key = score(value, min(component.steering.penalty, _LARGEST_PENALTY)) + _STEP_COST * value.steps
     place = component.members[position].heap_place
     if place < 0:
         component.members[position].heap_place = _GAINED_SINCE
@@ -43,16 +41,16 @@ def push(search: Search, position: int, value: Value) -> None:
 
 
 @inline
-def enter_next_lap(search: Search, position: int) -> None:
-    component, member = search.component, search.component.members[position]
+def enter_next_pass(component: Component, position: int) -> None:
+    member = component.members[position]
     has_gained, member.heap_place = member.heap_place == _GAINED_SINCE, 0
     if has_gained:
-        push(search, position, component.bounds[component.nodes[position]].value)
+        push(component, position, component.bounds[component.nodes[position]].value)
 
 
 @inline
-def _pop(search: Search) -> int:
-    component, keys = search.component, search.component.heap_keys
+def _pop(component: Component) -> int:
+    keys = component.heap_keys
     best = component.heap[1]
     position, key = component.heap[component.heap_size], keys[component.heap_size]
     component.heap_size -= 1
@@ -64,34 +62,34 @@ def _pop(search: Search) -> int:
             break
         _place(component, place, component.heap[child], keys[child])
         place = child
-        search.work += 1
+        component.meter.work += 1
     _place(component, place, position, key)
     component.members[best].heap_place = _TAKEN
     return best
 
 
 @inline
-def pass_on_best(search: Search) -> None:
-    graph, component, penalty = search.graph, search.component, search.recipe.penalty
-    link = graph.nodes[component.nodes[_pop(search)]].first_parent
+def pass_on_best(component: Component) -> None:
+    graph, penalty = component.graph, component.steering.penalty
+    link = graph.nodes[component.nodes[_pop(component)]].first_parent
     while link != NONE:
         outcome = graph.outcomes[link]
         edge, parent, link = outcome.edge, outcome.parent, outcome.next_parent
         position = position_of(component, graph, parent)
-        search.work += 3
+        component.meter.work += 3
         if position == OUTSIDE:
             continue
         bound, member = component.bounds[parent], component.members[position]
-        q = q_value(search, component.bounds, edge)
+        q = q_value(component.backups, component.bounds, edge)
         if not (is_better(q, bound.value, penalty) and has_moved(q, bound.value)):
             continue
         if edge != bound.edge:
             may_hide_loss = component.has_hidden_gains and is_tied(q, bound.value, penalty)
             may_hide_loss &= member.heeds_hidden_risk or is_close(q.cost, bound.value.cost)
-            if may_hide_loss or not is_safe_switch(search, q, bound.value):
+            if may_hide_loss or not is_safe_switch(component.backups, q, bound.value):
                 continue
             if member.switches == MOST_SWITCHES:
                 continue
             component.has_switched = True
         bound.value, bound.edge = q, edge
-        push(search, position, q)
+        push(component, position, q)

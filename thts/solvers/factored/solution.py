@@ -13,13 +13,14 @@ from thts.errors import InputError
 from thts.model.costs import step_cost_bounds
 from thts.model.task import Action, State, Task
 from thts.search.guides import Batched
-from thts.search.settings import DISCOUNT, STRICT, given_values, resolve, validated
+from thts.search.settings import DISCOUNT, resolve
 from thts.solvers.factored.basis import read_basis, spelled
 from thts.solvers.factored.factors import Array, TooLarge
 from thts.solvers.factored.model import build_model
 from thts.solvers.factored.program import constant_fit, find_weights
 from thts.solvers.factored.time_limit import time_limit
 from thts.solvers.factored.values import StartValue, ValueFunction
+from thts.validation import STRICT, given_values, validated
 
 _CRITIC_BATCH = 64
 _OLD_RESOLUTION = 1e-9  # of the largest weight

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from thts.errors import InputError, suggestion, unknown_name
-from thts.search.settings import STRICT, validated
+from thts.validation import STRICT, validated
 from thts_lab.experiments.config.networks import Policy, read_policies
 from thts_lab.experiments.config.parsing import listed, within
 from thts_lab.experiments.config.planners import ListedPlanner, read_planners

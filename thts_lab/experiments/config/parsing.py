@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from thts.errors import InputError, unknown_name
-from thts.search.settings import given_values
+from thts.validation import given_values
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _PLACEHOLDER = re.compile(r"\{([\w-]+(?:[:!][^{}]*)?)\}")

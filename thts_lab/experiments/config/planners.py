@@ -12,7 +12,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from thts.errors import InputError, unknown_name
-from thts.search.settings import PLUGGABLE, STRICT, Settings, validated
+from thts.search.settings import PLUGGABLE, Settings
+from thts.validation import STRICT, validated
 from thts_lab.experiments.config.parsing import (
     check_names,
     filled,

@@ -13,7 +13,7 @@ from thts.errors import InputError, unknown_name
 from thts.ppddl import Definitions
 from thts.ppddl.source import Source as Text
 from thts.ppddl.source import open_source
-from thts.search.settings import STRICT, validated
+from thts.validation import STRICT, validated
 from thts_lab.experiments.config.parsing import (
     check_names,
     filled,

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from thts.errors import InputError, unknown_name
-from thts.search.settings import STRICT, validated
+from thts.validation import STRICT, validated
 from thts_lab.experiments.config.parsing import table, within
 from thts_lab.experiments.config.problems import ListedProblem
 from thts_lab.results import PublishedEntry

@@ -1,0 +1,1 @@
+"""The Python side of the model interface: one adapter for each kind of model."""

@@ -1,0 +1,1 @@
+"""What `auto` adapts while it searches, and what it can then claim."""

@@ -1,0 +1,67 @@
+"""Every constant of `auto`. `python -m benchmarks mechanisms` measures what each is worth.
+
+Work is in the units of `meter`.
+"""
+
+from thts.compiled.records import Record, record
+
+
+@record
+class Tuning(Record):
+    # Trials
+    restarts: int = 16  # from the node where a backup stopped, before it returns to the root
+    revisits: int = 30  # of its own path, since backups on the way down push it out of a cycle
+    traversals: bool = True  # after trials that found nothing new
+    nearly: float = 0.99  # of the optimistic goal probability: good enough to recommend
+    safe: float = 0.99  # a goal probability that counts as having no risk
+
+    # The penalty, when none is stated
+    first_penalty: float = 500.0  # times the dearest action, since larger ones steer worse
+    least_penalty: float = 5.0  # times the heuristic at the start
+    penalty_growth: float = 16.0
+    last_finite_penalty: float = 1e6
+
+    # The heuristic
+    free_action_cost: float = 0.25  # times the dearest, so that it sees progress in them
+    patience: int = 2_000_000  # work in trials, times the weight, before they count as stalled
+    second_heuristic: bool = True  # h-FF takes over from h-add
+    largest_weight: float = 16.0
+    small_search: int = 1_000_000  # work within which it must converge to go on to a proof
+    proof_work: int = 5_000_000
+
+    # Forgetting is dropped unless it merges this share of the states evaluated after a probation.
+    paying_share: float = 0.2
+    probation: int = 2000  # evaluations
+    probation_per_atom: int = 10
+
+    # The stages after each convergence
+    first_optimism: float = 1 / 256
+    optimism_growth: float = 4.0
+    risk_weight_kept: float = 0.6
+    last_risk_weight: float = 0.1
+
+    # Dives, with lengths in steps
+    heuristic_length: int = 1000  # at first
+    random_length: int = 50  # at first; 0 for no random dives
+    prior_length: int = 100  # at first, plus the next for each step that the heuristic expects
+    prior_length_per_step: float = 4.0
+    shortest: int = 16
+    shrinking: float = 0.75  # of the length, after a dive that got nowhere new
+    memory: int = 32  # dives in the running mean of scores
+    least_share: float = 0.005  # added to the squared score that sets a dive policy's share
+    liked: float = 0.3  # of the prior's highest probability, for an action to be sampled
+    hopeless: float = 0.01  # a dive ends once it cannot score more
+    least_promise: float = 0.002  # a prior that promises a lower goal probability scores less
+    stopping_short: float = 0.1  # of the score, for a prior that met no risk and no goal
+    nearly_full_score: float = 0.9  # below it, the heuristic gets a dive at once
+    plain_first_dive: bool = True  # that one ignores the prior's risks
+
+    # Trust, by the prior's mean score
+    warm_up: int = 8  # dives that it gets at once, unless it earns full trust sooner
+    full_trust: float = 0.3
+    trust_lost: float = 0.06
+    trust_regained: float = 0.15  # higher, because each change costs a sweep
+    clean_slate: bool = True  # the graph of a failed warm-up is dropped
+
+
+TUNING = Tuning(**Tuning.defaults)

@@ -1,0 +1,1 @@
+"""The search graph: where it is stored, and how its memory is reclaimed."""

@@ -1,0 +1,123 @@
+"""Choosing the edge that a trial takes: the unsolved one that scores highest, at random on a tie.
+
+With `scale_exploration`, B is in units of the range of the Q values compared so far in this
+decision.
+"""
+
+import math
+from functools import cache
+from pkgutil import resolve_name
+
+from thts.compiled.entries import Entry, call_for_float
+from thts.compiled.kernels import inline, kernel
+from thts.compiled.machine import Random, below
+from thts.compiled.pointers import prefetch
+from thts.compiled.records import Record, record
+from thts.search.common.choices import BELLMAN
+from thts.search.common.configuration import Config
+from thts.search.common.values import Value, score
+from thts.search.dp.bellman import Backups, leads_to_solved, q_value
+from thts.search.graph.pools import Graph, Node
+from thts.search.graph.state_table import NONE
+from thts.search.ingredients.custom import CustomRules, ask_selection, offer
+from thts.search.ingredients.selection_rules import Arm
+from thts.search.model_interface import Model
+
+_LEAST_SPREAD = 1e-10  # relative
+
+
+@record
+class Selection(Record):
+    graph: Graph
+    model: Model
+    config: Config
+    backups: Backups
+    custom: CustomRules
+    random: Random
+
+    rule: int  # its address
+    arm: Arm
+    lowest_gain: float  # of those compared in this decision
+    highest_gain: float
+
+
+@cache
+def rule_entry(name: str) -> Entry[[Arm], float]:
+    return Entry(resolve_name(name))
+
+
+@inline
+def current_q(backups: Backups, edge: int) -> Value:
+    if backups.config.backup == BELLMAN:
+        return q_value(backups, backups.graph.optimistic, edge)
+    return backups.graph.edges[edge].q
+
+
+@inline
+def _gain(backups: Backups, edge: int) -> float:
+    return -score(current_q(backups, edge), backups.steering.penalty)
+
+
+@inline
+def _is_closed(graph: Graph, config: Config, edge: int) -> bool:
+    return leads_to_solved(graph, edge) if config.backup == BELLMAN else graph.edges[edge].solved
+
+
+@kernel
+def _users_choice(selection: Selection, node: Node) -> int:
+    """The rule sees only the edges that have something left to show."""
+    graph, custom, indices, count = selection.graph, selection.custom, selection.model.actions, 0
+    for index in range(node.first_edge, node.edge_end):
+        indices[count] = index
+        count += not _is_closed(graph, selection.config, index)
+    for position in range(count):
+        edge, gain = graph.edges[indices[position]], _gain(selection.backups, indices[position])
+        offer(custom, count, position, gain, edge.visits + edge.in_flight, edge.prior)
+    return indices[ask_selection(custom, count)] if count else NONE
+
+
+@inline
+def _exploration(selection: Selection) -> float:
+    config, lowest, highest = selection.config, selection.lowest_gain, selection.highest_gain
+    if not config.scale_exploration:
+        return config.exploration
+    # While every Q is alike, but for rounding, any bonus above that spreads the visits.
+    size = abs(highest) if highest >= lowest else 0.0
+    return config.exploration * max(highest - lowest, _LEAST_SPREAD * (size or 1.0))
+
+
+@inline
+def select_action(selection: Selection, node: Node) -> int:
+    graph, config, arm = selection.graph, selection.config, selection.arm
+    if config.is_greedy and config.backup == BELLMAN:
+        return node.greedy
+    if not selection.rule:
+        return _users_choice(selection, node)
+    if node.first_edge + 1 == node.edge_end and not config.scale_exploration:
+        return NONE if _is_closed(graph, config, node.first_edge) else node.first_edge
+    # A prior's choice is recommended until every action has been tried, so it is tried first.
+    is_ranked = node.has_prior and not (config.initialise or config.selection_reads_prior)
+    is_ranked = is_ranked and graph.edges[node.first_edge].node == graph.root
+    arm.state_visits, arm.exploration = node.visits, _exploration(selection)
+    uniform = 0.0 if config.has_prior else 1 / (node.edge_end - node.first_edge)
+    best, highest, best_is_new, ties = NONE, -math.inf, False, 0
+    for index in range(node.first_edge, node.edge_end):
+        edge = graph.edges[index]
+        prefetch(graph.outcomes, edge.first_outcome)
+        visits = edge.visits + edge.in_flight
+        is_new = visits == 0 and config.tries_each_action
+        if _is_closed(graph, config, index) or (best_is_new and not is_new):
+            continue
+        gain = _gain(selection.backups, index)
+        if config.scale_exploration and edge.visits:
+            selection.lowest_gain = min(selection.lowest_gain, gain)
+            selection.highest_gain = max(selection.highest_gain, gain)
+        arm.gain, arm.visits, arm.prior = gain, visits, edge.prior + uniform
+        merit = edge.prior if is_new and is_ranked else call_for_float(selection.rule, arm)
+        if merit > highest or is_new != best_is_new:
+            best, highest, best_is_new, ties = index, merit, is_new, 1
+        elif merit == highest:
+            ties += 1
+            if below(selection.random, ties) == 0:
+                best = index
+    return best

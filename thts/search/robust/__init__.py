@@ -1,0 +1,1 @@
+"""Imprecise probabilities: nature's best response to an action."""
