@@ -7,19 +7,8 @@ from collections.abc import Iterator
 from itertools import chain, groupby, islice, permutations, product
 from typing import NamedTuple
 
-from thts.ppddl.lifted import (
-    EQUALITY,
-    Atom,
-    Choice,
-    Domain,
-    Effect,
-    ForEach,
-    Literal,
-    Schema,
-    Together,
-    When,
-)
-from thts.ppddl.walk import changes, literals, ordered_schemas
+from thts.ppddl.lifted import EQUALITY, Atom, Domain, Effect, Literal, Schema, When
+from thts.ppddl.walk import changes, literals, ordered_schemas, subeffects
 
 QUANTIFIED = "*"
 _MOST_ORDERS = 720  # of parameters that look alike
@@ -95,20 +84,11 @@ def canonical_form(schema: Schema) -> tuple[tuple[Slot, ...], tuple[str, ...]]:
 
 
 def _effect_uses(effect: Effect) -> Iterator[tuple[Literal, str]]:
-    match effect:
-        case Literal():
-            yield effect, "effect"
-        case Together(parts):
-            for part in parts:
-                yield from _effect_uses(part)
-        case When(condition, inner) if changes(inner):  # a condition on a cost is part of the cost
-            yield from ((part, "condition") for part in literals(condition))
-            yield from _effect_uses(inner)
-        case ForEach(_, inner):
-            yield from _effect_uses(inner)
-        case Choice(branches):
-            for _, branch in branches:
-                yield from _effect_uses(branch)
+    for part in subeffects(effect):
+        if isinstance(part, Literal):
+            yield part, "effect"
+        elif isinstance(part, When) and changes(part):  # a condition on a cost is part of the cost
+            yield from ((test, "condition") for test in literals(part.condition))
 
 
 def differences(trained: Signature, given: Signature) -> list[str]:

@@ -8,7 +8,7 @@ from numbers import Integral
 import thts
 from envs.domains import FAMILIES
 from envs.family import Family
-from thts.errors import InputError, unknown_name
+from thts.errors import InputError, checked_name
 
 NAMES = tuple(FAMILIES)
 
@@ -77,9 +77,7 @@ def load_all(
 
 
 def _family(name: str) -> Family:
-    if name not in NAMES:
-        raise unknown_name("bundled domain", str(name), NAMES)
-    return FAMILIES[name]
+    return FAMILIES[checked_name("bundled domain", name, NAMES)]
 
 
 def _check_size(name: str, size: int) -> None:

@@ -5,6 +5,7 @@ import pickle
 import random
 import weakref
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +56,7 @@ def _is_table(table: object) -> bool:
     )
 
 
+@dataclass(eq=False, slots=True, weakref_slot=True)
 class Situation:
     """A state of the model. Unmerged, it stands for all that has been seen since the root.
 
@@ -62,34 +64,25 @@ class Situation:
     way down, and leaves it in `arrivals` between steps.
     """
 
-    __slots__ = (
-        "__weakref__",
-        "actions",
-        "arrivals",
-        "following",
-        "is_late",
-        "observation",
-        "snapshot",
-    )
-
-    def __init__(self, observation: Any, actions: Sequence[int], snapshot: Snapshot | None) -> None:
-        self.observation, self.actions, self.snapshot = observation, actions, snapshot
-        self.is_late = False  # the environment itself has truncated
-        self.arrivals: list[Env] = []
-        self.following: dict[Hashable, Situation] = {}
+    observation: Any
+    actions: Sequence[int]
+    snapshot: Snapshot | None
+    is_late: bool = False  # the environment itself has truncated
+    arrivals: list[Env] = field(default_factory=list)
+    following: dict[Hashable, "Situation"] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"the observation {self.observation!r}"
 
 
+@dataclass(eq=False, repr=False, slots=True)
 class _Playing:
     """A simulation's state, which it changes in place."""
 
-    __slots__ = ("actions", "env", "is_late", "observation")
-    actions: Sequence[int]
     env: Env
     is_late: bool
-    observation: Any
+    observation: Any = None
+    actions: Sequence[int] = ()
 
 
 class CopiesModel:
@@ -125,8 +118,7 @@ class CopiesModel:
 
     def play(self, state: Any, action: int, _: random.Random) -> tuple[_Playing, Any]:
         if type(state) is not _Playing:
-            start, state = state, _Playing()
-            state.env, state.is_late, state.observation = self._leave(start), start.is_late, None
+            state = _Playing(self._leave(state), state.is_late)
         state.observation, reward, terminated, truncated, info = _step(state.env, action, state)
         state.is_late = state.is_late or truncated
         state.actions = () if terminated else self._allowed(state.env, info)

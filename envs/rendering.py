@@ -12,7 +12,7 @@ import thts
 from envs.domains import FAMILIES
 from envs.pictures.canvas import Canvas
 from envs.pictures.scene import Scene
-from thts.errors import unknown_name
+from thts.errors import checked_name
 from thts.ppddl import read_text
 from thts.ppddl.lifted import Domain
 
@@ -20,9 +20,7 @@ METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array"], "render_fps":
 
 
 def checked_mode(mode: str | None) -> str | None:
-    if mode is not None and mode not in METADATA["render_modes"]:
-        raise unknown_name("render mode", str(mode), METADATA["render_modes"])
-    return mode
+    return None if mode is None else checked_name("render mode", mode, METADATA["render_modes"])
 
 
 def render(state: thts.State, mode: str | None) -> Any:

@@ -47,8 +47,8 @@ def make_rules(
     # Doing nothing must never be cheaper than acting, nor free on the way to a goal.
     dearest = dearest_action(task.operators) or (0.0 if task.discounted else 1.0)
     if dead_end_penalty is None:
-        stated = 0.0 if task.discounted else task.dead_end_penalty
-        dead_end_penalty = _default_penalty(task, dearest) if stated is None else stated
+        stated = task.dead_end_penalty
+        dead_end_penalty = 0.0 if task.discounted else stated or _default_penalty(task, dearest)
     elif task.discounted:
         raise InputError("This is a reward problem, which has no dead_end_penalty.")
     elif not (isinstance(dead_end_penalty, Real) and 0 <= dead_end_penalty < math.inf):

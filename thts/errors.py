@@ -1,7 +1,8 @@
 """The errors that bad input raises. The command line prints them and exits with status 2."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from numbers import Integral
 
 
@@ -26,6 +27,20 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(
         f'Unknown {kind} "{name}".{suggestion(name, names)} Choose from: {", ".join(names)}.'
     )
+
+
+def checked_name(kind: str, name: str, known: Collection[str]) -> str:
+    if name not in known:
+        raise unknown_name(kind, str(name), known)
+    return name
+
+
+@contextmanager
+def refusing_os_errors(verb: str, path: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot {verb} {path}: {error.strerror}.") from None
 
 
 def checked_seed(seed: object) -> int | None:

@@ -4,18 +4,16 @@ import os
 import secrets
 from pathlib import Path
 
-from thts.errors import InputError
+from thts.errors import InputError, refusing_os_errors
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Lets long work fail before it starts."""
-    try:
+    with refusing_os_errors("write", path):
         target = Path(path).resolve()
         if target.exists() and not target.is_file():
             kind = "a folder" if target.is_dir() else "not a regular file"
             raise InputError(f"Cannot write {path}: it is {kind}.")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
     if not os.access(target.parent, os.W_OK):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import thts
-from thts.errors import InputError, unknown_name
+from thts.errors import InputError, checked_name
 from thts.search.guides import Batched
 from thts_lab.inputs import ProblemSource, check_output
 from thts_lab.interrupts import write_result
@@ -41,8 +41,7 @@ def critic_for(
     """What `--value` or a config's `value` names. `discount` and `nature` are the planner's."""
     if name is None:
         return None
-    if name != "factored":
-        raise unknown_name("value function", name, ["factored"])
+    checked_name("value function", name, ["factored"])
     return thts.solve(task, method="factored", discount=discount, nature=nature).critic
 
 

@@ -1,6 +1,7 @@
 """One ground action for `thts inspect`: as plain data, and that data as indented text."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import thts
@@ -28,13 +29,12 @@ def operator_report(task: thts.Task, action: thts.Action) -> Data:
         "fair": task.fair,
         "imprecise": task.operators.is_imprecise and bool(task.operators.is_open[action.index]),
     }
+    contexts = None
     # Bounds on merged outcomes would overstate nature's freedom.
-    if report["imprecise"] and not task.fair:
-        return report | {"contexts": None}
-    try:
-        return report | {"contexts": _tree(context_tree(whole))}
-    except TreeTooLarge:
-        return report | {"contexts": None}
+    if task.fair or not report["imprecise"]:
+        with suppress(TreeTooLarge):
+            contexts = _tree(context_tree(whole))
+    return report | {"contexts": contexts}
 
 
 def _changes(adds: Iterable[str], deletes: Iterable[str], cost: float) -> Data:

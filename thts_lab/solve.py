@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import thts
-from thts.errors import InputError
+from thts.errors import InputError, checked_name
 from thts.search.settings import check_overrides
-from thts.solvers.methods import checked_method
+from thts.solvers.methods import METHODS
 from thts_lab.factored_solving import run_factored
 from thts_lab.inputs import ProblemSource, check_output
 from thts_lab.interrupts import write_result
@@ -26,7 +26,7 @@ _FORMATS = {".json": thts.Solution.to_json, ".dot": thts.Solution.to_dot}
 def run_solve(
     source: ProblemSource, method: str, overrides: dict[str, Any], out: Path | None, as_json: bool
 ) -> None:
-    if checked_method(method) == "factored":
+    if checked_name("method", method, METHODS) == "factored":
         return run_factored(source, overrides, out, as_json)
     if "basis" in overrides:
         raise InputError("A basis is only for --method factored.")

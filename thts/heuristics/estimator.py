@@ -6,7 +6,7 @@ from importlib import import_module
 import numpy as np
 
 from thts.compiled.entries import PlugIn
-from thts.errors import InputError, unknown_name
+from thts.errors import InputError, checked_name
 from thts.heuristics import HEURISTICS
 from thts.heuristics.interface import LANES, make_batch
 from thts.heuristics.options import HeuristicOptions
@@ -15,8 +15,7 @@ from thts.model.task import State, Task
 
 
 def make_heuristic(name: str, options: HeuristicOptions) -> PlugIn:
-    if name not in HEURISTICS:
-        raise unknown_name("heuristic", name, HEURISTICS)
+    checked_name("heuristic", name, HEURISTICS)
     return import_module(HEURISTICS[name].module).make(options)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from thts.errors import unknown_name
+from thts.errors import checked_name
 
 if TYPE_CHECKING:
     from thts.model.task import Task
@@ -12,12 +12,6 @@ if TYPE_CHECKING:
     from thts.solvers.factored.solution import FactoredSolution
 
 METHODS = ("exact", "factored")
-
-
-def checked_method(method: str) -> str:
-    if method not in METHODS:
-        raise unknown_name("method", str(method), METHODS)
-    return method
 
 
 @overload
@@ -30,7 +24,7 @@ def solve(task: Task, *, method: str = "exact", **settings: Any) -> Solution | F
     "exact" takes the planner's settings; if `seconds` or `memory` runs out, `optimal` is false.
     "factored" takes `discount`, `nature`, `basis` and `seconds`.
     """
-    if checked_method(method) == "factored":
+    if checked_name("method", method, METHODS) == "factored":
         from thts.solvers.factored.solution import solve_factored
 
         return solve_factored(task, **settings)

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from thts.errors import InputError
+from thts.errors import InputError, refusing_os_errors
 from thts_lab.experiments.config.parsing import read_bytes
 from thts_lab.experiments.fingerprints import digest
 from thts_lab.experiments.rows import Appender, Label, Row, read_rows, write_rows
@@ -22,7 +22,7 @@ _SECONDS_BETWEEN_SYNCS = 10
 
 def check_ours(path: Path) -> None:
     """It must be new, empty, or from an earlier run."""
-    with _writing(path):
+    with refusing_os_errors("write", path):
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is not a folder.")
         if (path / MANIFEST_FILE).exists():
@@ -34,18 +34,10 @@ def check_ours(path: Path) -> None:
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-
-
-@contextmanager
 def held_folder(path: Path) -> Iterator["HeldFolder"]:
     """The system frees the lock when the process ends, however it ends."""
     with ExitStack() as stack:
-        with _writing(path):
+        with refusing_os_errors("write", path):
             path.mkdir(parents=True, exist_ok=True)
             lock = stack.enter_context((path / _LOCK_FILE).open("ab"))
         _hold(lock, path)
@@ -122,13 +114,13 @@ class HeldFolder:
             write_rows(self._rounds_file, self.rows)
         if any(map(is_current, aside)):
             write_rows(self._outdated_file, {k: v for k, v in aside.items() if not is_current(k)})
-        with _writing(self._rounds_file):
+        with refusing_os_errors("write", self._rounds_file):
             self._appender = Appender(self._rounds_file)
         self._stack.callback(self._appender.close)
         return len(leaving), len(returning)
 
     def add(self, row: Row, machine: Machine | None) -> None:
-        with _writing(self._rounds_file):
+        with refusing_os_errors("write", self._rounds_file):
             self._appender.add(row)
         if time.monotonic() > self._synced_at + _SECONDS_BETWEEN_SYNCS:
             self.sync()
@@ -137,7 +129,7 @@ class HeldFolder:
 
     def sync(self) -> None:
         """Against a power cut."""
-        with _writing(self._rounds_file):
+        with refusing_os_errors("write", self._rounds_file):
             self._appender.sync()
         self._synced_at = time.monotonic()
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from thts.errors import InputError, printable
+from thts.errors import InputError, printable, refusing_os_errors
 from thts.files import write_atomically
 from thts_lab.interrupts import uninterrupted
 from thts_lab.reports.analysis import Report, analyse
@@ -59,8 +59,6 @@ def _write(folder: Path, files: dict[str, bytes]) -> None:
     with uninterrupted():
         for name, content in files.items():
             path = folder / name
-            try:
+            with refusing_os_errors("make", path.parent):
                 path.parent.mkdir(exist_ok=True)
-            except OSError as error:
-                raise InputError(f"Cannot make {path.parent}: {error.strerror}.") from None
             write_atomically(path, content)

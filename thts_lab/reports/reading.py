@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, TypeAdapter, ValidationError
 
-from thts.errors import InputError, suggestion, unknown_name
+from thts.errors import InputError, checked_name, suggestion
 from thts_lab import results
 from thts_lab.results import COLUMNS, FAILURES, FIGURES, MANIFEST_FILE, Manifest, from_cell
 
@@ -124,8 +124,7 @@ class Folder:
                 f"it repeats the problem, planner, seed and round of line {first}. "
                 "Delete one of the two."
             )
-        if ending not in ENDINGS:
-            raise unknown_name("ending", ending, ENDINGS)
+        checked_name("ending", ending, ENDINGS)
         if goal != (ending == "goal"):
             raise InputError(f'goal is {goal:d}, but the ending is "{ending}".')
         if ending in FAILURES:

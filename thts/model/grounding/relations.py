@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from itertools import chain
 from typing import Any
 
@@ -19,7 +19,8 @@ class Relation:
     """Distinct rows in lexicographic order, each with a value."""
 
     def __init__(self, rows: Mapping[Row, Any], arity: int, object_count: int) -> None:
-        table = _as_table(rows, arity)
+        flat = np.fromiter(chain.from_iterable(rows), np.int64, len(rows) * arity)
+        table = flat.reshape(len(rows), arity)
         keys = keys_of(table, object_count)
         order = np.argsort(keys)
         self.rows: Indices = table[order]
@@ -37,11 +38,6 @@ class Relation:
         keys = keys_of(rows, self._object_count)
         positions = np.minimum(self._keys.searchsorted(keys), len(self) - 1)
         return np.where(self._keys[positions] == keys, positions, -1)
-
-
-def _as_table(rows: Collection[Row], arity: int) -> Indices:
-    flat = np.fromiter(chain.from_iterable(rows), np.int64, len(rows) * arity)
-    return flat.reshape(len(rows), arity)
 
 
 class Bindings:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import asnets
-from thts.errors import InputError, unknown_name
+from thts.errors import InputError, checked_name, refusing_os_errors
 from thts.ppddl.source import open_source
 from thts_lab.experiments.config.parsing import (
     absolute,
@@ -71,11 +71,9 @@ class Training(Policy):
 
         if not self._load():
             print(f'Training the policy "{self._name}".', file=sys.stderr)
-            try:
+            with refusing_os_errors("write", self.path.parent):
                 self.path.parent.mkdir(exist_ok=True)
                 self._receipt.unlink(missing_ok=True)
-            except OSError as error:
-                raise InputError(f"Cannot write {self.path.parent}: {error.strerror}.") from None
             with within(f'policy "{self._name}"'):
                 run_train(self._config, self._flags, self.path, None, None)
             write_result(self._receipt, self._job.model_dump_json(indent=2).encode())
@@ -98,8 +96,7 @@ def read_policies(
         name, equals, file = replacement.partition("=")
         if not equals:
             raise InputError(f'--policy takes NAME=FILE, not "{replacement}".')
-        if name not in entries:
-            raise unknown_name("policy", name, entries)
+        checked_name("policy", name, entries)
         policies[name] = Policy(find_file(file, Path.cwd()))
     for name, entry in entries.items():
         with within(f'policy "{name}"'):

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from thts.errors import InputError, unknown_name
+from thts.errors import InputError, refusing_os_errors, unknown_name
 from thts.search.settings import given_values
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
@@ -78,10 +78,8 @@ def _natural_order(path: Path) -> list[Any]:
 
 
 def read_bytes(path: Path) -> bytes:
-    try:
+    with refusing_os_errors("read", path):
         return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def placeholders(template: str) -> set[str]:

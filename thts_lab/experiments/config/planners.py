@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from thts.errors import InputError, unknown_name
+from thts.errors import InputError, checked_name, unknown_name
 from thts.search.settings import PLUGGABLE, STRICT, Settings, validated
 from thts_lab.experiments.config.parsing import (
     check_names,
@@ -109,8 +109,7 @@ def _checked(entry: object) -> dict[str, Any]:
             raise InputError(f'"{name}" is for the whole experiment. Put it above every table.')
         if key[:1].isdigit() and isinstance(value, dict):
             raise InputError('A name with a dot needs quotes, as in [planners."UCT-0.5"].')
-        if key not in _KEYS:
-            raise unknown_name("setting", key, _KEYS)
+        checked_name("setting", key, _KEYS)
     if {"policy", "prior"} <= values.keys():
         raise InputError("Give a policy or a prior, not both.")
     if not isinstance(values.get("defaults", True), bool):
