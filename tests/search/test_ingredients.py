@@ -194,9 +194,11 @@ def test_the_policy_preset_is_the_prior_alone():
 
 
 def test_safest_keeps_a_sure_way_until_a_cheaper_one_is_proved():
-    task = map_task(sure=("start", 50, "goal"), maybe=("start", 1, "c0"), **chain(5))
-    planner = thts.Planner(task, seed=0)
-    assert planner.decide(task.initial_state, trials=0).held_action in (None, task.action("sure"))
+    task = map_task(sure=("start", 50, "goal"), maybe=("start", 1, "c0"), **chain(30))
+    planner = thts.Planner(task, heuristic="zero", dive_share=0, seed=0)
+    first = planner.decide(task.initial_state, trials=1)
+    assert first.action == first.held_action == task.action("sure")
+    assert first.q_values[task.action("maybe")] < 50
     assert planner.decide(task.initial_state, trials=100).action.name == "maybe"
 
 

@@ -148,12 +148,12 @@ def test_the_adversary_finds_every_worst_bound_among_sampled_rewards():
     assert sum(s.probability * len(task.atoms(s.state)) for s in successors) == approx(1.1)
 
 
-def test_shapes_survive_reclaiming():
+def test_choice_trees_survive_reclaiming():
     task = envs.load("exploding-blocks:7", 1, widen=0.05)
     roomy = thts.solve(task, dead_end_penalty=50)
     planner = thts.Planner(task, dead_end_penalty=50, heuristic="h-max", trials=50, seed=0)
     planner.decide(task.initial_state)
-    planner._reclaim(float("inf"), resample=False)
+    planner._runner._reclaim(float("inf"), resample=False)
     decision = planner.decide(task.initial_state, trials=10**6)
     assert min(decision.q_values.values()) == approx(roomy.value)
 

@@ -106,12 +106,13 @@ class TaskAdapter:
 
     def _goal_objective(self, settings: Settings, heuristic: str) -> Objective:
         task, dearest = self._task, dearest_action(self._task.operators)
-        distance = distance_from_start(task, heuristic) if settings.backup == "bellman" else 0.0
+        is_graph = settings.backup == "bellman"
+        distance = distance_from_start(task, heuristic) if is_graph else 0.0
         is_stated = settings.dead_end_penalty not in (None, task.dead_end_penalty)
         return Objective(
             final_penalty=settings.dead_end_penalty or UNBOUNDED,
             leaves_are_bounds=settings.is_admissible,
-            may_stall=not (is_stated or settings.is_admissible),
+            may_stall=is_graph and not (is_stated or settings.is_admissible),
             start_distance=distance if distance < np.inf else 0.0,
             dearest_action=dearest,
             steps_per_cost=1 / (dearest or np.inf),
