@@ -18,7 +18,7 @@ from thts.compiled.pointers import window
 from thts.compiled.records import Bytes, Ints, Record, Words, record
 from thts.heuristics.estimator import make_heuristic
 from thts.heuristics.hff import IN_PLAN
-from thts.heuristics.interface import LANES, Batch, make_batch
+from thts.heuristics.interface import LANES, StateBatch, make_batch
 from thts.heuristics.lmcut import ALONE_IN_A_CUT, IN_A_CUT, IN_THE_LAST_CUT
 from thts.heuristics.options import HeuristicOptions
 from thts.heuristics.relaxation import Relaxation, unit_cost_tables
@@ -56,7 +56,7 @@ FEATURES = {
 class Coder(Record):
     operators: Operators
     heuristic: PlugIn
-    batch: Batch
+    batch: StateBatch
     codes: Bytes  # [lane, action + 1] the heuristic's own marks
     actions: Ints
     states: Words  # [state, word] for `_encode_all`

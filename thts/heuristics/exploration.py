@@ -20,7 +20,7 @@ from thts.compiled.vectors import (
     scalars,
     where_less,
 )
-from thts.heuristics.interface import FAR, LANES, Batch
+from thts.heuristics.interface import FAR, LANES, StateBatch
 from thts.heuristics.relaxation import Relaxation
 from thts.heuristics.relaxed_operators import RuleTable
 
@@ -53,7 +53,9 @@ def wake_rules(rules: RuleTable, fact: int, dirty: Words) -> None:
 
 
 @kernel
-def start(relaxation: Relaxation, rules: RuleTable, batch: Batch, first: int, count: int) -> None:
+def start(
+    relaxation: Relaxation, rules: RuleTable, batch: StateBatch, first: int, count: int
+) -> None:
     """Puts `count` states of the batch in the first lanes, and marks every rule."""
     distance = relaxation.distance
     for fact in range(rules.fact_count):
@@ -125,7 +127,7 @@ def settle(
 
 
 @inline
-def explore(relaxation: Relaxation, batch: Batch, additive: bool) -> None:
+def explore(relaxation: Relaxation, batch: StateBatch, additive: bool) -> None:
     start(relaxation, relaxation.split, batch, 0, batch.count)
     settle(relaxation, relaxation.split, relaxation.split.cost, additive, None)
 
@@ -136,7 +138,7 @@ def distance_to(relaxation: Relaxation, fact: int, lane: int) -> float:
 
 
 @inline
-def report_goal_distances(relaxation: Relaxation, batch: Batch) -> None:
+def report_goal_distances(relaxation: Relaxation, batch: StateBatch) -> None:
     for lane in range(batch.count):
         batch.values[lane] = distance_to(relaxation, relaxation.goal, lane)
 

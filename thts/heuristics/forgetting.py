@@ -15,7 +15,7 @@ from thts.compiled.machine import lowest_bit, without_lowest_bit
 from thts.compiled.records import Ints, Record, Words, record
 from thts.compiled.vectors import Vector, Vectors8, any_less, filled, maximum, minimum, scalars
 from thts.heuristics.exploration import explore
-from thts.heuristics.interface import LANES, Batch
+from thts.heuristics.interface import LANES, StateBatch
 from thts.heuristics.options import HeuristicOptions
 from thts.heuristics.relaxation import Facts, Relaxation, path_tests
 from thts.memo import remembered
@@ -76,7 +76,7 @@ def _nearest_reader(readers: Readers, atom: int) -> Vector:
 
 
 @Entry
-def forget(readers: Readers, batch: Batch) -> None:
+def forget(readers: Readers, batch: StateBatch) -> None:
     """Changes the states of a batch that the heuristic has just been given."""
     relaxation = readers.relaxation
     if not relaxation.explored:

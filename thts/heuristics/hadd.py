@@ -2,13 +2,13 @@
 
 from thts.compiled.entries import Entry, PlugIn
 from thts.heuristics.exploration import explore, report_goal_distances
-from thts.heuristics.interface import Batch
+from thts.heuristics.interface import StateBatch
 from thts.heuristics.options import HeuristicOptions
 from thts.heuristics.relaxation import Relaxation
 
 
 @Entry
-def estimate(relaxation: Relaxation, batch: Batch) -> None:
+def estimate(relaxation: Relaxation, batch: StateBatch) -> None:
     explore(relaxation, batch, True)
     report_goal_distances(relaxation, batch)
 

@@ -22,7 +22,7 @@ from thts.heuristics.exploration import (
     settle,
     start,
 )
-from thts.heuristics.interface import LANES, Batch
+from thts.heuristics.interface import LANES, StateBatch
 from thts.heuristics.options import HeuristicOptions
 from thts.heuristics.relaxation import Relaxation
 from thts.memo import remembered
@@ -122,7 +122,7 @@ def _trace_plan(plan: RelaxedPlan, lane: int) -> float:
 
 
 @Entry
-def estimate(plan: RelaxedPlan, batch: Batch) -> None:
+def estimate(plan: RelaxedPlan, batch: StateBatch) -> None:
     relaxation, supporter, looks_back = plan.relaxation, plan.supporter, len(plan.gainers) > 0
     for fact in range(len(supporter)):
         supporter[fact] = filled(supporter, _NOT_LOOKED_FOR if looks_back else _NO_RULE)

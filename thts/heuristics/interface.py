@@ -10,7 +10,7 @@ FAR = 1e30  # costs and their sums stop here, so that overflow is never taken fo
 
 
 @record
-class Batch(Record):
+class StateBatch(Record):
     count: int  # at most LANES
     states: Words  # [lane, word]
     values: Floats  # [lane] infinite in a proved dead end
@@ -18,5 +18,5 @@ class Batch(Record):
     unfinished: int  # the last so many estimates met the deadline, and say nothing
 
 
-def make_batch(word_count: int) -> Batch:
-    return Batch(states=zeros(LANES * word_count, np.int64), values=zeros(LANES, np.float64))
+def make_batch(word_count: int) -> StateBatch:
+    return StateBatch(states=zeros(LANES * word_count, np.int64), values=zeros(LANES, np.float64))

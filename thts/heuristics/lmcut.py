@@ -13,7 +13,7 @@ from thts.compiled.kernels import inline
 from thts.compiled.machine import set_bit
 from thts.compiled.records import Bytes, Ints, Record, Singles, record
 from thts.heuristics.exploration import cleared_marks, distance_to, settle, start
-from thts.heuristics.interface import Batch
+from thts.heuristics.interface import StateBatch
 from thts.heuristics.options import HeuristicOptions
 from thts.heuristics.relaxation import Relaxation
 
@@ -134,7 +134,7 @@ def _sum_cuts(cuts: Cuts, marks: Bytes) -> float:
 
 
 @Entry
-def estimate(cuts: Cuts, batch: Batch) -> None:
+def estimate(cuts: Cuts, batch: StateBatch) -> None:
     relaxation = cuts.relaxation
     for index in range(batch.count):
         start(relaxation, relaxation.rules, batch, index, 1)

@@ -2,7 +2,7 @@
 
 from thts.compiled.entries import Entry, PlugIn
 from thts.compiled.records import Record, record
-from thts.heuristics.interface import Batch
+from thts.heuristics.interface import StateBatch
 from thts.heuristics.options import HeuristicOptions
 
 
@@ -12,7 +12,7 @@ class NoData(Record):
 
 
 @Entry
-def estimate(_: NoData, batch: Batch) -> None:
+def estimate(_: NoData, batch: StateBatch) -> None:
     for lane in range(batch.count):
         batch.values[lane] = 0.0
 

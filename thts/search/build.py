@@ -34,7 +34,7 @@ from thts.search.ingredients import SELECTION_RULES
 from thts.search.ingredients.action_selection import Selection, rule_entry
 from thts.search.ingredients.custom import CustomRules, StepRequest, make_custom_rules
 from thts.search.ingredients.expansion import Expander
-from thts.search.ingredients.recommendation import Option, Report, Verdict
+from thts.search.ingredients.recommendation import NodeReport, Option, Verdict
 from thts.search.ingredients.selection_rules import Arm
 from thts.search.ingredients.simulation import Simulation
 from thts.search.ingredients.trials import make_trial_pool
@@ -149,7 +149,7 @@ class Builder:
             expander=Expander(),
             simulation=Simulation(),
             dives=make_dives(objective.start_distance * objective.steps_per_cost),
-            report=Report(options=Rows(Option, operators.action_count), verdict=Verdict()),
+            report=NodeReport(options=Rows(Option, operators.action_count), verdict=Verdict()),
         )
         connect(search)
         begin_schedule(search, samples, prior is not None, proves)

@@ -22,10 +22,10 @@ from thts.search.guidance.prior_queue import PriorQueue
 from thts.search.ingredients.action_selection import Selection
 from thts.search.ingredients.custom import CustomRules
 from thts.search.ingredients.expansion import Expander
-from thts.search.ingredients.recommendation import Report
+from thts.search.ingredients.recommendation import NodeReport
 from thts.search.ingredients.simulation import Simulation
 from thts.search.ingredients.trials import TrialPool
-from thts.search.model_interface import Model
+from thts.search.model_interface import CompiledModel
 from thts.search.robust.best_response import BestResponse
 
 
@@ -40,7 +40,7 @@ class Search(Record):
 
     root_state: Words  # where the runner puts the state that it asks about
     graph: Graph
-    model: Model
+    model: CompiledModel
     nature: BestResponse
     estimates: Estimates
     priors: PriorQueue
@@ -53,7 +53,7 @@ class Search(Record):
     expander: Expander
     simulation: Simulation
     dives: Dives
-    report: Report
+    report: NodeReport
 
 
 _PARTS = {

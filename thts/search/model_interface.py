@@ -55,7 +55,7 @@ class ModelRequest(Record):
 
 
 @record
-class Model(Record):
+class CompiledModel(Record):
     steering: Steering
     meter: Meter
 
@@ -79,7 +79,7 @@ class Model(Record):
 
 
 @inline
-def is_terminal(model: Model, state: Words) -> bool:
+def is_terminal(model: CompiledModel, state: Words) -> bool:
     """For a task, whether it is a goal."""
     if model.is_ground:
         return holds(model.operators, model.operators.goal, state)
@@ -87,7 +87,7 @@ def is_terminal(model: Model, state: Words) -> bool:
 
 
 @kernel
-def list_actions(model: Model, state: Words, actions: Ints) -> int:
+def list_actions(model: CompiledModel, state: Words, actions: Ints) -> int:
     if model.is_ground:
         return list_applicable(model.operators, state, actions)
     for position in range(state[0] & MOST_ACTIONS):
@@ -96,7 +96,7 @@ def list_actions(model: Model, state: Words, actions: Ints) -> int:
 
 
 @inline
-def only_waits(model: Model, state: Words, action: int, least_cost: float) -> bool:
+def only_waits(model: CompiledModel, state: Words, action: int, least_cost: float) -> bool:
     """Whether it plainly changes nothing and costs at least so much. It is quicker than listing."""
     operators = model.operators
     if model.is_ground and does_nothing(operators, action, state):
@@ -105,7 +105,7 @@ def only_waits(model: Model, state: Words, action: int, least_cost: float) -> bo
 
 
 @inline
-def ask(model: Model, plug_in: PlugIn, state: Words, action: int) -> ModelRequest:
+def ask(model: CompiledModel, plug_in: PlugIn, state: Words, action: int) -> ModelRequest:
     """If Python fails, what is left in the request is harmless until the kernel returns."""
     request, meter = model.request, model.meter
     request.state, request.action = state[0], action
@@ -116,7 +116,7 @@ def ask(model: Model, plug_in: PlugIn, state: Words, action: int) -> ModelReques
 
 
 @kernel
-def sample_outcome(model: Model, state: Words, action: int) -> int:
+def sample_outcome(model: CompiledModel, state: Words, action: int) -> int:
     """Leaves it in `model.step`, and gives its observation."""
     step = model.step
     if model.is_ground:
@@ -129,14 +129,14 @@ def sample_outcome(model: Model, state: Words, action: int) -> int:
 
 
 @inline
-def renew_samples(model: Model) -> None:
+def renew_samples(model: CompiledModel) -> None:
     """Call it once for each state, before going through its actions."""
     if model.may_sample:
         model.first_sample += model.steering.samples
 
 
 @kernel
-def begin_outcomes(model: Model, state: Words, action: int) -> bool:
+def begin_outcomes(model: CompiledModel, state: Words, action: int) -> bool:
     """Tells whether they will be samples."""
     model.position = 0
     if not model.is_ground:
@@ -150,7 +150,7 @@ def begin_outcomes(model: Model, state: Words, action: int) -> bool:
 
 
 @inline
-def next_outcome(model: Model, state: Words, action: int) -> bool:
+def next_outcome(model: CompiledModel, state: Words, action: int) -> bool:
     """Leaves it in `model.step`, and tells whether another follows."""
     step, position = model.step, model.position
     model.position += 1
@@ -168,7 +168,7 @@ def next_outcome(model: Model, state: Words, action: int) -> bool:
 
 
 @inline
-def is_imprecise(model: Model, action: int) -> bool:
+def is_imprecise(model: CompiledModel, action: int) -> bool:
     """After `begin_outcomes`: whether nature may have a say in them."""
     if not model.has_nature:
         return False
@@ -176,7 +176,7 @@ def is_imprecise(model: Model, action: int) -> bool:
 
 
 @kernel
-def add_to_tree(model: Model) -> None:
+def add_to_tree(model: CompiledModel) -> None:
     """After `next_outcome`."""
     if not model.is_ground:
         request, position = model.request, model.position - 1

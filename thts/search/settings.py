@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, Field, field_validator, model_validator
 
@@ -46,7 +46,7 @@ class Settings(Budget):
     memory: float = Field(2000, ge=1, le=32_000)  # megabytes
     device: str | None = None
 
-    action_selection: Literal[*SELECTION_RULES] = "ucb1"  # type: ignore[valid-type]
+    action_selection: str = "ucb1"
     outcome_selection: choices.OutcomeSelection = "probability"
     nominal_share: float = Field(0.25, ge=0.001, le=1)
     initialise: bool = False
@@ -83,6 +83,8 @@ class Settings(Budget):
     def _check_combination(self) -> Self:
         if self.heuristic not in (*HEURISTICS, "custom"):
             raise unknown_name("heuristic", self.heuristic, HEURISTICS)
+        if self.action_selection not in SELECTION_RULES:
+            raise unknown_name("action_selection", self.action_selection, SELECTION_RULES)
         bellman, simulates = self.backup == "bellman", self.simulation != "none"
         refuse(
             (self.seconds is None and self.trials is None, "Give seconds or trials as a budget."),

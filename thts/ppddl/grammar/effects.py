@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 
 from thts.ppddl.expressions import COST_OF_INCREASE, bare_name, combined, read_amount
-from thts.ppddl.grammar.choices import is_choice, read_choice
+from thts.ppddl.grammar.branching import is_choice, read_choice
 from thts.ppddl.grammar.conditions import read_condition
 from thts.ppddl.lifted import Cost, Effect, ForEach, Literal, Together, When
 from thts.ppddl.syntax import Group

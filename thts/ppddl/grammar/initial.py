@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from thts.ppddl.expressions import COST_OF_INCREASE, OPERATIONS, bare_name
-from thts.ppddl.grammar.choices import is_choice, read_choice
+from thts.ppddl.grammar.branching import is_choice, read_choice
 from thts.ppddl.lifted import EQUALITY, Atom, Choice, Constraint, Effect, Literal, Together
 from thts.ppddl.linear_constraints import COMPARISONS, read_constraints
 from thts.ppddl.syntax import Group

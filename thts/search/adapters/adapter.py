@@ -7,12 +7,12 @@ from thts.search.adapters.state_space import StateSpace
 from thts.search.adapters.user_functions import UserFunctions
 from thts.search.common.meter import Meter
 from thts.search.common.objective import Objective
-from thts.search.model_interface import Model
+from thts.search.model_interface import CompiledModel
 from thts.search.settings import Settings
 
 
 class ModelParts(NamedTuple):
-    model: Model  # with the fields that depend on the kind
+    model: CompiledModel  # with the fields that depend on the kind
     objective: Objective
     heuristics: dict[int, PlugIn]  # by their numbers in `Steering`
     forgetter: PlugIn

@@ -17,7 +17,7 @@ from thts.search.common.configuration import FIRST_HEURISTIC
 from thts.search.common.meter import Meter
 from thts.search.common.objective import reward_objective
 from thts.search.common.values import UNBOUNDED
-from thts.search.model_interface import Model, ModelRequest
+from thts.search.model_interface import CompiledModel, ModelRequest
 from thts.search.presets import auto_for_model
 from thts.search.settings import Settings, resolve
 from thts.validation import refuse
@@ -85,7 +85,7 @@ class PythonAdapter:
             reward = roll_outs.play(simulator.known[request.state][0])
             request.reward, request.is_unfinished = reward or 0.0, reward is None
 
-        model = Model(
+        model = CompiledModel(
             request=request,
             list_outcomes=plug_in(list_outcomes),
             sample=plug_in(sample),

@@ -25,7 +25,7 @@ from thts.search.common.constants import TUNING
 from thts.search.common.meter import Meter
 from thts.search.common.objective import Objective, reward_objective
 from thts.search.common.values import UNBOUNDED
-from thts.search.model_interface import LISTED_PER_SAMPLE, Model
+from thts.search.model_interface import LISTED_PER_SAMPLE, CompiledModel
 from thts.search.settings import Settings, resolve_for
 
 _STEPS_OF_RANDOM_PLAY = 100
@@ -94,7 +94,7 @@ class TaskAdapter:
                 heuristics[SECOND_HEURISTIC] = make_heuristic("h-ff", options)
         may_sample = log_of_most_outcomes(task.operators) > np.log(LISTED_PER_SAMPLE * samples)
         forgetter = PlugIn() if settings.forgetting == "never" else make_forgetter(options)
-        model = Model(is_ground=True, may_sample=may_sample, roll_out=PlugIn())
+        model = CompiledModel(is_ground=True, may_sample=may_sample, roll_out=PlugIn())
         return ModelParts(model, objective, heuristics, forgetter)
 
     def _least_cost(self, settings: Settings) -> float:

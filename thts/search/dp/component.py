@@ -14,7 +14,7 @@ from thts.search.common.objective import Objective
 from thts.search.dp.bellman import Backups
 from thts.search.dp.evaluation import BYTES_PER_STATE, Evaluator, make_evaluator
 from thts.search.graph.pools import Bound, Extras, Graph, Node, outcomes_of
-from thts.search.model_interface import Model
+from thts.search.model_interface import CompiledModel
 from thts.search.robust.best_response import BestResponse
 
 OUTSIDE = -1
@@ -42,7 +42,7 @@ class Component(Record):
     objective: Objective
     steering: Steering
     meter: Meter
-    model: Model
+    model: CompiledModel
 
     number: int  # what its nodes have as their `component`
     nodes: Ints  # [member] a node's `low` is its position here

@@ -7,7 +7,7 @@ from thts.compiled.kernels import inline, kernel
 from thts.compiled.machine import copy_words
 from thts.compiled.pointers import window
 from thts.compiled.records import Ints, Record, Rows, record
-from thts.heuristics.interface import LANES, Batch
+from thts.heuristics.interface import LANES, StateBatch
 from thts.search.common.choices import BELLMAN
 from thts.search.common.configuration import Config, Steering
 from thts.search.common.constants import Tuning
@@ -16,13 +16,13 @@ from thts.search.common.objective import NO_GOAL_IN_SIGHT, Objective, leaf_value
 from thts.search.common.values import GIVE_UP, NOTHING, Value, plus
 from thts.search.graph.pools import Graph
 from thts.search.graph.state_table import NONE, intern, words_of
-from thts.search.model_interface import Model, is_terminal
+from thts.search.model_interface import CompiledModel, is_terminal
 
 
 @record
 class Estimates(Record):
     graph: Graph
-    model: Model
+    model: CompiledModel
     config: Config
     tuning: Tuning
     objective: Objective
@@ -30,7 +30,7 @@ class Estimates(Record):
     meter: Meter
 
     heuristics: Rows[PlugIn]  # any may be empty; `steering` says which is in force
-    batch: Batch
+    batch: StateBatch
     batch_states: Ints  # [lane]
     work_per_batch: int  # beside what the heuristic counts for itself
     last_batch_work: int  # what it counted

@@ -7,14 +7,14 @@ from thts.compiled.records import Ints, Record, record
 from thts.search.common.meter import Meter
 from thts.search.graph.pools import Graph, Node
 from thts.search.graph.state_table import NONE, words_of
-from thts.search.model_interface import Model, list_actions
+from thts.search.model_interface import CompiledModel, list_actions
 from thts.search.prior import PriorRequest
 
 
 @record
 class PriorQueue(Record):
     graph: Graph
-    model: Model
+    model: CompiledModel
     meter: Meter
 
     compiled: PlugIn  # empty if the prior is answered from Python, or there is none

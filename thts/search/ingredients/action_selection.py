@@ -21,7 +21,7 @@ from thts.search.graph.pools import Graph, Node
 from thts.search.graph.state_table import NONE
 from thts.search.ingredients.custom import CustomRules, ask_selection, offer
 from thts.search.ingredients.selection_rules import Arm
-from thts.search.model_interface import Model
+from thts.search.model_interface import CompiledModel
 
 _LEAST_SPREAD = 1e-10  # relative
 
@@ -29,7 +29,7 @@ _LEAST_SPREAD = 1e-10  # relative
 @record
 class Selection(Record):
     graph: Graph
-    model: Model
+    model: CompiledModel
     config: Config
     backups: Backups
     custom: CustomRules

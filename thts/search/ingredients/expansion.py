@@ -27,7 +27,7 @@ from thts.search.guidance.estimates import (
 from thts.search.guidance.prior_queue import PriorQueue, ensure_edge_priors, ensure_prior
 from thts.search.guidance.prior_risk import share_risk
 from thts.search.model_interface import (
-    Model,
+    CompiledModel,
     add_to_tree,
     begin_outcomes,
     is_imprecise,
@@ -47,7 +47,7 @@ _LEAST_NOMINAL = 1e-30  # it is kept in single precision
 @record
 class Expander(Record):
     graph: Graph
-    model: Model
+    model: CompiledModel
     config: Config
     estimates: Estimates
     priors: PriorQueue

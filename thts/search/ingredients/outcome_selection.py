@@ -16,7 +16,7 @@ from thts.search.common.configuration import Config
 from thts.search.graph.pools import Edge, Graph, Outcome
 from thts.search.graph.state_table import NONE, intern, words_of
 from thts.search.ingredients.trials import TrialPool
-from thts.search.model_interface import Model, sample_outcome
+from thts.search.model_interface import CompiledModel, sample_outcome
 
 
 @inline
@@ -65,7 +65,9 @@ def _make_room(graph: Graph, trials: TrialPool, edge: Edge, depth: int) -> None:
 
 
 @kernel
-def draw_outcome(graph: Graph, model: Model, trials: TrialPool, index: int, depth: int) -> int:
+def draw_outcome(
+    graph: Graph, model: CompiledModel, trials: TrialPool, index: int, depth: int
+) -> int:
     """NONE if there is no room for a new one."""
     edge = graph.edges[index]
     if graph.outcome_count + 2 * (edge.outcome_end - edge.first_outcome) + 1 > len(graph.outcomes):

@@ -49,7 +49,7 @@ class Verdict(Record):
 
 
 @record
-class Report(Record):
+class NodeReport(Record):
     graph: Graph
     config: Config
     backups: Backups
@@ -154,7 +154,7 @@ def _q_of_one_try(backups: Backups, bounds: Rows[Bound], edge: Edge, own: Value)
 
 
 @kernel
-def _list_options(report: Report, node: Node) -> None:
+def _list_options(report: NodeReport, node: Node) -> None:
     graph, backups, bellman = report.graph, report.backups, report.config.backup == BELLMAN
     optimistic = _best_q(backups, node, graph.optimistic) if bellman else GIVE_UP
     pessimistic = _best_q(backups, node, graph.pessimistic) if bellman else GIVE_UP
@@ -170,7 +170,7 @@ def _list_options(report: Report, node: Node) -> None:
 
 
 @inline
-def _recommended_edge(report: Report, root: Node) -> int:
+def _recommended_edge(report: NodeReport, root: Node) -> int:
     graph, rule = report.graph, report.config.recommendation
     has_no_q = root.has_prior and not report.config.initialise
     if rule == PRIOR or (has_no_q and _has_nothing_to_compare(graph, root)):
@@ -181,7 +181,7 @@ def _recommended_edge(report: Report, root: Node) -> int:
 
 
 @kernel
-def make_report(report: Report, recommends: bool) -> None:
+def make_report(report: NodeReport, recommends: bool) -> None:
     """Of `report.node`, which must be the root for a recommendation."""
     node, component = report.graph.nodes[report.node], report.sweep.component
     report.option_count = node.edge_end - node.first_edge

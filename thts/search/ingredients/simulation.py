@@ -34,7 +34,7 @@ from thts.search.guidance.prior_queue import PriorQueue, ensure_prior
 from thts.search.ingredients.custom import CustomRules
 from thts.search.ingredients.trials import Trial
 from thts.search.model_interface import (
-    Model,
+    CompiledModel,
     ask,
     begin_outcomes,
     is_terminal,
@@ -51,7 +51,7 @@ _WORK_PER_STEP = 20
 @record
 class Simulation(Record):
     graph: Graph
-    model: Model
+    model: CompiledModel
     config: Config
     steering: Steering
     estimates: Estimates

@@ -19,7 +19,7 @@ from thts.solvers.factored.factors import Array, TooLarge
 from thts.solvers.factored.model import build_model
 from thts.solvers.factored.program import constant_fit, find_weights
 from thts.solvers.factored.time_limit import time_limit
-from thts.solvers.factored.values import StartValue, ValueFunction
+from thts.solvers.factored.value_function import StartValue, ValueFunction
 from thts.validation import STRICT, given_values, validated
 
 _CRITIC_BATCH = 64
