@@ -4,38 +4,17 @@ import argparse
 import os
 from importlib import import_module
 
-GROUPS = [
-    "training",
-    "throughput",
-    "startup",
-    "loading",
-    "coverage",
-    "guidance",
-    "trust",
-    "ablation",
-    "competition",
-    "environments",
-    "agent",
-    "simulations",
-    "limits",
-    "reports",
-    "solver",
-    "experiments",
-    "factored",
-    "peer",
-    "heuristic",
-    "translator",
-    "network",
-    "devices",
-    "scaling",
-    "interfaces",
-    "imprecise",
-    "storm",
-]
+FOLDERS = {
+    "play": "ablation agent competition coverage guidance mechanisms training trust",
+    "peers": "environments heuristic network peer simulations storm translator",
+    "speed": "devices experiments factored imprecise interfaces limits loading "
+    "reports scaling solver startup throughput",
+}
+GROUPS = {group: folder for folder, groups in FOLDERS.items() for group in groups.split()}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"{', '.join(GROUPS)}; default all")
-groups = parser.parse_args().groups or GROUPS
+groups = parser.parse_args().groups or list(GROUPS)
 if unknown := set(groups) - set(GROUPS):
     parser.error(f"unknown group {min(unknown)}")
 if not os.environ.get("THTS_BENCHMARKS"):
@@ -45,5 +24,5 @@ if hasattr(os, "sched_setaffinity"):
 
 for group in groups:
     print(f"\n## {group}", flush=True)
-    for what, figure, target in import_module(f"benchmarks.{group}").figures():
+    for what, figure, target in import_module(f"benchmarks.{GROUPS[group]}.{group}").figures():
         print(f"{what}: {figure}" + (f"  [target: {target}]" if target else ""), flush=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 import envs
 import thts
 from benchmarks.common import exploding, timed
-from benchmarks.storm_models import grid, translated
+from benchmarks.peers.storm_models import grid, translated
 
 MARGIN = 0.05
 CHANCE, STEPS = 'Pmax=? [F "goal"]', 'R{"steps"}min=? [F "goal"]'

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import thts
 from benchmarks.common import ippc
-from benchmarks.probfd import number_after, translated
+from benchmarks.peers.probfd import number_after, translated
 from thts.compiled.entries import Entry, PlugIn, call
 from thts.compiled.machine import now
 from thts.compiled.records import Record, record
-from thts.heuristics.interface import Batch
+from thts.heuristics.interface import StateBatch
 
 PROBLEMS = [
     ("ex-blocksworld", 4),
@@ -40,7 +40,7 @@ class Stopwatch(Record):
 
 
 @Entry
-def _timed_heuristic(stopwatch: Stopwatch, batch: Batch) -> None:
+def _timed_heuristic(stopwatch: Stopwatch, batch: StateBatch) -> None:
     started = now()
     call(stopwatch.heuristic, batch)
     stopwatch.seconds += now() - started

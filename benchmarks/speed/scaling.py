@@ -6,7 +6,7 @@ import asnets
 import envs
 import thts
 from benchmarks.common import alone, exploding, peak_megabytes, timed
-from benchmarks.couriers import couriers
+from benchmarks.speed.couriers import couriers
 
 
 def figures():

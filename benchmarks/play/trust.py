@@ -5,7 +5,7 @@ from dataclasses import replace
 import asnets
 import envs
 from benchmarks.common import trained
-from benchmarks.guidance import goals
+from benchmarks.play.guidance import goals
 
 PROBLEMS = [
     "cosanostra:14",

@@ -12,8 +12,8 @@ from statistics import geometric_mean
 
 import thts
 from benchmarks.common import ippc, ippc_files, ippc_problems, timed
-from benchmarks.peer_ppddl import TooManyOutcomesError
-from benchmarks.probfd import translate, write
+from benchmarks.peers.peer_ppddl import TooManyOutcomesError
+from benchmarks.peers.probfd import translate, write
 from thts.ppddl import PPDDLWarning
 
 SECONDS = 3  # a translation that takes longer counts as this

@@ -6,7 +6,7 @@ from statistics import geometric_mean
 
 import thts
 from benchmarks.common import cosanostra, ippc, timed
-from benchmarks.probfd import number_after, translated
+from benchmarks.peers.probfd import number_after, translated
 
 PROBLEMS = {
     f"{domain} p{number:02}": partial(ippc, domain, number)

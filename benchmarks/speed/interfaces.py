@@ -12,7 +12,7 @@ import asnets
 import envs
 import thts
 from benchmarks.common import measured, median_seconds, timed
-from benchmarks.couriers import couriers
+from benchmarks.speed.couriers import couriers
 
 SIZES = (1, 2, 3), (3, 10, 20), (10, 100, 300)  # vans, parcels and towns
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import asnets
 from benchmarks.common import FOLDER, cosanostra, play, timed, tireworld
-from benchmarks.startup import command
+from benchmarks.speed.startup import command
 
 SEEDS = range(10)
 _COSANOSTRA, _TIREWORLD = FOLDER / "cosanostra", FOLDER / "little-thiebaux"

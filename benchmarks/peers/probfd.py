@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.common import timed
-from benchmarks.peer_ppddl import Writer
+from benchmarks.peers.peer_ppddl import Writer
 
 
 def write(task, folder):

@@ -12,7 +12,7 @@ from asnets.module import ASNet, TorchWiring
 from asnets.torch_evaluator import outputs
 from asnets.wiring import wire
 from benchmarks.common import median_seconds, play, tireworld, trained, wins
-from benchmarks.network import compiled_seconds, walked_states
+from benchmarks.peers.network import compiled_seconds, walked_states
 
 PROBLEMS = {
     "Tireworld 20": (partial(tireworld, 20), "tireworld"),
