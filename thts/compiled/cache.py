@@ -73,15 +73,14 @@ class EntryCache:
 def _source_digests(first: str) -> bytes:
     """Of a module and all that it imports, in any form, from thts or from its own package."""
     package = sys.modules[first].__package__ or ""
-    packages = {"thts", package.partition(".")[0]}
+    own, modules = package.partition(".")[0], [first]
     files = {first: (inspect.getfile(sys.modules[first]), package)}
-    modules = [first]
     for module in modules:
-        for name in _digest_and_imports(module, *files[module])[1]:
-            if name not in files and name.partition(".")[0] in packages and (file := _find(name)):
+        for name, file in _digest_and_imports(module, *files[module], own)[1].items():
+            if name not in files:
                 files[name] = file
                 modules.append(name)
-    return b"".join(_digest_and_imports(module, *files[module])[0] for module in modules)
+    return b"".join(_digest_and_imports(module, *files[module], own)[0] for module in modules)
 
 
 @cache
@@ -100,8 +99,10 @@ def _find(name: str) -> tuple[str, str] | None:
 
 
 @cache
-def _digest_and_imports(module: str, file: str, package: str) -> tuple[bytes, list[str]]:
-    """The imports include every name that might be a module."""
+def _digest_and_imports(
+    module: str, file: str, package: str, own: str
+) -> tuple[bytes, dict[str, tuple[str, str]]]:
+    """The imports are those from thts and from `own`, each with its file and package."""
     source = "\n" + Path(file).read_text(encoding="utf-8")
     code = re.sub("#.*", "", source).replace("\\\n", " ")
     if computed := _COMPUTED_IMPORT.search(code):
@@ -111,13 +112,20 @@ def _digest_and_imports(module: str, file: str, package: str) -> tuple[bytes, li
         )
     imports: list[str] = []
     for origin, listed in _IMPORT.findall(code):
+        origin = resolve_name(origin, package)
+        if origin and origin.partition(".")[0] not in ("thts", own):
+            continue
+        if origin and (found := _find(origin)) and found[1] != origin:  # it has no submodules
+            imports.append(origin)
+            continue
         names = re.findall(r"(?:^|[(,])\s*(\w[\w.]*)", listed)
         if origin:
-            origin = resolve_name(origin, package)
             imports += [origin, *(f"{origin}.{name}" for name in names)]
         else:  # `import a.b` gives access to `a` too
             imports += [m for name in names for m in accumulate(name.split("."), "{}.{}".format)]
-    return hashlib.sha256((module + source).encode()).digest(), imports
+    ours = (name for name in imports if name.partition(".")[0] in ("thts", own))
+    files = {name: found for name in ours if (found := _find(name))}
+    return hashlib.sha256((module + source).encode()).digest(), files
 
 
 def _checksum(path: Path, payload: bytes) -> bytes:

@@ -117,22 +117,28 @@ def record(cls: type[Row]) -> type[Row]:
 
 
 def _owning_property(name: str, kind: Any, slot: Any) -> property:
-    element: Any = getattr(kind, "element", None)
-    is_array = element is not None and not isinstance(element, RecordType)
-    dtype = np.dtype(getattr(element, "scalar", element).name) if is_array else None
-    lanes, kept = getattr(element, "lanes", 1), f"_kept_{name}"
+    store, kept = slot.__set__, f"_kept_{name}"
 
-    def assign(self: Record, value: Any) -> None:
-        if isinstance(value, Record):
-            slot.__set__(self, ctypes.addressof(value))
-        elif isinstance(value, Rows):
-            slot.__set__(self, (value.memory.ctypes.data, len(value)))
-        else:
-            value = np.ascontiguousarray(value, dtype)
-            slot.__set__(self, (value.ctypes.data, value.size // lanes))
+    def assign_record(self: Record, value: Record) -> None:
+        store(self, ctypes.addressof(value))
         setattr(self, kept, value)
 
-    return property(attrgetter(kept), assign)
+    def assign_rows(self: Record, value: Rows[Any]) -> None:
+        store(self, (value.memory.ctypes.data, len(value.memory)))
+        setattr(self, kept, value)
+
+    def assign_array(self: Record, value: Any) -> None:
+        value = np.ascontiguousarray(value, dtype)
+        store(self, (value.ctypes.data, value.size // lanes))
+        setattr(self, kept, value)
+
+    if isinstance(kind, RecordType):
+        return property(attrgetter(kept), assign_record)
+    if isinstance(kind.element, RecordType):
+        return property(attrgetter(kept), assign_rows)
+    dtype = np.dtype(getattr(kind.element, "scalar", kind.element).name)
+    lanes = getattr(kind.element, "lanes", 1)
+    return property(attrgetter(kept), assign_array)
 
 
 def _tuple_property(named_tuple: Any, slot: Any) -> property:

@@ -47,6 +47,11 @@ from thts.validation import given_values, refuse
 _WORK_PER_BATCH = 20
 _FIRST_SAMPLES = 8
 _NODES_PER_EXPANSION = 2_000_000  # of the operators' forest, so huge effects get fewer samples
+_CHOICES = {  # the settings that `Config` has; one that is a name becomes its position among these
+    name: typing.get_args(field.annotation)
+    for name, field in Settings.model_fields.items()
+    if name in Config.numba_type.fields
+}
 
 
 @singledispatch
@@ -162,10 +167,7 @@ class Builder:
         heuristics = Rows(PlugIn, HEURISTIC_COUNT)
         heuristics.owned = parts.heuristics
         for index, plug_in in parts.heuristics.items():
-            heuristics[index].function, heuristics[index].context = (
-                plug_in.function,
-                plug_in.context,
-            )
+            heuristics.memory[index].data[:] = bytes(plug_in)
         probation = TUNING.probation + TUNING.probation_per_atom * self.states.operators.atom_count
         is_slow = users.estimator or parts.model.is_slow
         return Estimates(
@@ -191,11 +193,9 @@ class Builder:
 
 def _config(settings: Settings, has_prior: bool, is_slow: bool) -> Config:
     config, rule = Config(), SELECTION_RULES[settings.action_selection]
-    for name in Settings.model_fields.keys() & Config.numba_type.fields.keys():
-        value, choices = getattr(settings, name), Settings.model_fields[name].annotation
-        setattr(
-            config, name, typing.get_args(choices).index(value) if isinstance(value, str) else value
-        )
+    for name, choices in _CHOICES.items():
+        value = getattr(settings, name)
+        setattr(config, name, choices.index(value) if choices else value)
     is_adversarial = settings.outcome_selection == "adversarial"
     config.nominal_share = settings.nominal_share if is_adversarial else 1.0
     config.skips_solved = settings.outcome_selection == "unsolved" or (

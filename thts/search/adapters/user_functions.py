@@ -24,13 +24,15 @@ class UserFunctions:
         for name in PLUGGABLE:
             if name not in self.functions and given.get(name) == "custom":
                 raise InputError(f'For {name}, give the function itself in place of "custom".')
+        self.has_prior, self.has_critic = prior is not None, value is not None
+        self.network: Prior | None = prior if self.has_prior and isinstance(prior, Prior) else None
         refuse(
             (
-                not (prior is None or isinstance(prior, Prior) or callable(prior)),
+                self.has_prior and self.network is None and not callable(prior),
                 f"Expected a prior, not {type(prior).__name__}. See asnets.load.",
             ),
             (
-                value is not None and not states.discounted,
+                self.has_critic and not states.discounted,
                 "value= is a critic of rewards, and this is a goal problem. Give heuristic=.",
             ),
             (
@@ -40,8 +42,6 @@ class UserFunctions:
         )
         self._states, self.callbacks = states, Callbacks()
         self.batch = make_batch(states.operators.word_count)
-        self.network: Prior | None = prior if isinstance(prior, Prior) else None
-        self.has_prior, self.has_critic = prior is not None, value is not None
         self.prior = self._guide("prior", None if self.network else prior)
         self.estimator = self._guide("value", value) or self._guide("heuristic")
         self.simulation = self._guide("simulation")

@@ -53,10 +53,10 @@ def make_dives(steps_to_goal: float) -> Dives:
     """`steps_to_goal` is the heuristic's guess, which may be several times too low."""
     prior_length = TUNING.prior_length + TUNING.prior_length_per_step * steps_to_goal
     policies = Rows(DivePolicy, RANDOM_DIVE + 1)
-    for index, length in enumerate(
-        (prior_length, TUNING.heuristic_length, TUNING.random_length), 1
-    ):
-        policies[index].length, policies[index].score = int(min(length, PATH_LIMIT)), 1.0
+    lengths = prior_length, TUNING.heuristic_length, TUNING.random_length
+    for index, length in enumerate(lengths, PRIOR_DIVE):
+        policy = policies[index]
+        policy.length, policy.score = int(min(length, PATH_LIMIT)), 1.0
     return Dives(policies=policies)
 
 
