@@ -6,6 +6,7 @@ fair one.
 
 import math
 import random
+import threading
 from collections import defaultdict
 from contextlib import suppress
 from itertools import chain
@@ -93,6 +94,7 @@ class Adversary:
             raise InputError(f"An adversary needs a task, not {type(task).__name__}.")
         self.task = task
         self._runner = Runner(task, settings | {"trials": trials, "seed": seed, "nature": "worst"})
+        self._lock = threading.Lock()
         self._responses: dict[int, Responses] = {}  # by the id of the operators
         self._known: dict[tuple[int, int, bytes], tuple[_Outcomes, list[float]]] = {}
 
@@ -176,7 +178,8 @@ class Adversary:
 
     def _values(self, outcomes: _Outcomes) -> tuple[list[Value], bool]:
         distinct = dict.fromkeys(bits for bits, _ in outcomes)
-        values, converged = self._values_of([State(self.task, bits) for bits in distinct])
+        with self._lock:
+            values, converged = self._values_of([State(self.task, bits) for bits in distinct])
         following = dict(zip(distinct, values, strict=True))
         discount = self._runner.settings.discount or 1.0
         return [after_step(following[bits], cost, discount) for bits, cost in outcomes], converged

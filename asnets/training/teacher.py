@@ -75,12 +75,12 @@ class Teacher:
         if not self.is_guided:
             return self._exact_answer(state, decision) if decision.has_policy else None
         if decision.has_policy:
-            hoped = decision.guaranteed_goal_probability
+            chance = decision.guaranteed_goal_probability
         elif self._planner.trust > 0:
-            hoped = max(option.goal_probability for option in decision.options)
+            chance = max(option.goal_probability for option in decision.options)
         else:  # the estimates are the heuristic's, which sees no risk
             return None
-        return _answer([decision.action], hoped, decision.options)._replace(
+        return _answer([decision.action], chance, decision.options)._replace(
             is_exact=decision.has_policy
         )
 

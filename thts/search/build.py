@@ -65,16 +65,11 @@ adapter_for.register(Task, TaskAdapter)
 class Builder:
     """All that a search is made from, which outlives any one search."""
 
-    def __init__(
-        self,
-        task: Any,
-        prior: Any = None,
-        value: Any = None,
-        algorithm: str = "auto",
-        seed: int | None = None,
-        **overrides: Any,
-    ) -> None:
-        self._seed, given = checked_seed(seed), given_values(overrides)
+    def __init__(self, task: Any, arguments: dict[str, Any]) -> None:
+        """The arguments are a planner's."""
+        given = given_values(arguments)
+        prior, value, seed = (given.pop(name, None) for name in ("prior", "value", "seed"))
+        self._seed, algorithm = checked_seed(seed), given.pop("algorithm", "auto")
         self._adapter = adapter_for(task, self._seed)
         self.states = self._adapter.states
         self.users = users = UserFunctions(self.states, prior, value, given)

@@ -55,7 +55,7 @@ class Runner:
     """Takes the planner's arguments. Only one thread at a time may use it."""
 
     def __init__(self, task: Any, arguments: dict[str, Any], proof: Proof | None = None) -> None:
-        self._builder, self._proof, self._counts = Builder(task, **arguments), proof, Counts()
+        self._builder, self._proof, self._counts = Builder(task, arguments), proof, Counts()
         self.settings, self._states, prior = (
             self._builder.settings,
             self._builder.states,
