@@ -9,6 +9,7 @@ import thts
 from tests.search.test_ingredients import ARMS, decide, visits
 from thts.heuristics import HEURISTICS, Heuristic
 from thts.search.ingredients import SELECTION_RULES, SelectionRule
+from thts.search.ingredients.selection_rules import Arm
 
 PAGE = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text(encoding="utf-8")
 RULE, _, HEURISTIC, _ = re.findall(r"```py\n(.*?)```", PAGE, re.DOTALL)
@@ -45,3 +46,29 @@ def test_the_heuristic_estimates_plans_and_solves():
     planner = thts.Planner(task, heuristic="goal-count", trials=1000, seed=0)
     assert planner.decide(task.initial_state).action is not None
     assert thts.solve(task, heuristic="goal-count").value == pytest.approx(4)
+
+
+def gives_an_int(arm: Arm) -> int:
+    return -arm.visits
+
+
+def lacks_an_annotation(arm) -> float:
+    return arm.gain
+
+
+def gives_nan(arm: Arm) -> float:
+    return arm.influence / arm.visits
+
+
+@pytest.mark.parametrize(
+    ("rule", "error", "words"),
+    [
+        (gives_an_int, TypeError, "gives_an_int must be annotated"),
+        (lacks_an_annotation, TypeError, "lacks_an_annotation needs annotations"),
+        (gives_nan, thts.InputError, "NaN"),
+    ],
+)
+def test_a_faulty_rule_is_refused(monkeypatch, rule, error, words):
+    monkeypatch.setitem(SELECTION_RULES, "faulty", SelectionRule(f"{__name__}:{rule.__name__}"))
+    with pytest.raises(error, match=words):
+        decide(ARMS, 10, action_selection="faulty")

@@ -48,7 +48,7 @@ UNGUIDED = {
     "traversals": {"traversals": False},
     "the change to h-FF": {"second_heuristic": False},
     "the heuristic's weight": {"largest_weight": 1},
-    "a modest first penalty": {"first_penalty": 1e9},
+    "a modest first penalty": {"penalty_per_action_cost": 1e9},
     "stages of optimism": {"first_optimism": 1},
     "the proof": {"prove": False},
     "retries": {"retries": False},

@@ -28,6 +28,10 @@ class Entry(Generic[Parameters, Result]):
     def __init__(self, function: Callable[Parameters, Result]) -> None:
         self._function, self._cache = function, EntryCache(function)
         hints = typing.get_type_hints(function, include_extras=True)
+        if len(hints) <= function.__code__.co_argcount:
+            name = f"{function.__module__}.{function.__name__}"
+            raise TypeError(f"{name} needs annotations on all its parameters, and on its result.")
+        self.annotations = tuple(hints.values())
         result = hints.pop("return")
         self._result = None if result is type(None) else stored_type(result)
         self._arguments = [stored_type(hint) for hint in hints.values()]

@@ -28,6 +28,7 @@ Ints = Annotated[NDArray[Any], SpanType(types.int32)]
 Words = Annotated[NDArray[np.int64], SpanType(types.int64)]
 Singles = Annotated[NDArray[np.float32], SpanType(types.float32)]
 Floats = Annotated[NDArray[np.float64], SpanType(types.float64)]
+_NUMBERS = {int: types.int64, float: types.float64, bool: types.boolean}
 
 
 class Record(ctypes.Structure):
@@ -78,11 +79,13 @@ def stored_type(annotation: Any) -> Any:
         return annotation.__metadata__[0]
     if typing.get_origin(annotation) is Rows:
         return SpanType(typing.get_args(annotation)[0].numba_type)
-    if issubclass(annotation, Record):
+    if annotation in _NUMBERS:
+        return _NUMBERS[annotation]
+    if hasattr(annotation, "numba_type"):
         return annotation.numba_type
-    if issubclass(annotation, tuple):  # a named tuple of floats, stored in place
+    if hasattr(annotation, "_fields"):  # a named tuple of floats, stored in place
         return types.NamedUniTuple(types.float64, len(annotation._fields), annotation)
-    return {int: types.int64, float: types.float64, bool: types.boolean}[annotation]
+    raise TypeError(f"Compiled code cannot hold a {annotation}: use a number, a @record or Ints.")
 
 
 def c_type(stored: Any) -> Any:

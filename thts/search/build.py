@@ -20,6 +20,7 @@ from thts.search.adapters.task_adapter import TaskAdapter
 from thts.search.adapters.user_functions import UserFunctions
 from thts.search.auto.dives import make_dives
 from thts.search.auto.schedule import begin_schedule
+from thts.search.common.choices import BELLMAN
 from thts.search.common.configuration import FIRST_HEURISTIC, HEURISTIC_COUNT, Config, Steering
 from thts.search.common.constants import TUNING
 from thts.search.common.meter import NO_LIMIT, WORK_BETWEEN_CLOCK_CHECKS, Counts, Meter, halt
@@ -107,24 +108,22 @@ class Builder:
         model.operators, model.step = operators, make_step(operators, random)
         model.actions = zeros(operators.action_count + 1, np.int32)
         model.first_sample = random.counter >> 2
-        model.builder, nature = TreeBuilder(), BestResponse()
-        if self.states.imprecise and settings.nature != "nominal":
-            is_hostile, model.has_nature = settings.nature == "worst", True
-            model.builder, nature = (
-                make_tree_builder(operators),
-                make_best_response(operators, is_hostile),
-            )
-            objective.is_adversarial = (
-                is_hostile and not settings.discount and settings.backup == "bellman"
-            )
-        objective.has_critic |= self.users.has_critic
-
-        config = _config(settings, prior is not None, model.is_slow)
-        size, groups = (
-            (prior.batch_size, 1 + prior.overlaps) if isinstance(prior, BatchPrior) else (1, 1)
+        model.builder, nature, is_hostile = (
+            TreeBuilder(),
+            BestResponse(),
+            settings.nature == "worst",
         )
+        if self.states.imprecise and settings.nature != "nominal":
+            model.has_nature, model.builder = True, make_tree_builder(operators)
+            nature = make_best_response(operators, is_hostile)
+            is_goal_graph = settings.backup == "bellman" and not settings.discount
+            objective.is_adversarial = is_hostile and is_goal_graph
+        objective.has_critic |= self.users.has_critic
+        size, groups = 1, 1
+        if isinstance(prior, BatchPrior):
+            size, groups = prior.batch_size, 1 + prior.overlaps
         search = Search(
-            config=config,
+            config=_config(settings, prior is not None, model.is_slow),
             tuning=TUNING,
             objective=objective,
             steering=Steering(),
@@ -191,20 +190,14 @@ def _config(settings: Settings, has_prior: bool, is_slow: bool) -> Config:
     for name, choices in _CHOICES.items():
         value = getattr(settings, name)
         setattr(config, name, choices.index(value) if choices else value)
-    is_adversarial = settings.outcome_selection == "adversarial"
+    is_adversarial, is_graph = settings.outcome_selection == "adversarial", config.backup == BELLMAN
     config.nominal_share = settings.nominal_share if is_adversarial else 1.0
-    config.skips_solved = settings.outcome_selection == "unsolved" or (
-        is_adversarial and settings.backup == "bellman"
-    )
+    config.skips_solved = settings.outcome_selection == "unsolved" or (is_adversarial and is_graph)
     is_read = rule.prior != "unread" or settings.backup == "custom"
     config.selection_reads_prior = has_prior and is_read
-    config.has_prior = has_prior and (
-        is_read or settings.needs_prior or settings.backup == "bellman"
-    )
-    config.is_greedy = settings.action_selection == "greedy"
-    config.tries_each_action = rule.tries_each_action and not (
-        config.is_greedy and settings.initialise
-    )
+    config.has_prior = has_prior and (is_read or settings.needs_prior or is_graph)
+    config.is_greedy = is_greedy = settings.action_selection == "greedy"
+    config.tries_each_action = rule.tries_each_action and not (is_greedy and settings.initialise)
     # A simulation from the root adds no visit, so it only counts where untried actions are scored.
     is_wasted = settings.recommendation == "most-visited" and rule.tries_each_action
     config.simulates_root = not (is_slow and is_wasted)

@@ -1,7 +1,7 @@
 """A running search: a list of parts, which hold all its state, so that it can stop and resume.
 
-A part is a record, defined in the module that writes it. Its first fields name the other parts
-that it needs, and `connect` fills those in. So a kernel can reach only what its part lists.
+A part is a record. Its first fields name the other parts that it needs, and `connect` fills those
+in. So a kernel that takes a part can reach only what that part lists.
 """
 
 from functools import cache
@@ -62,7 +62,7 @@ _PARTS = {
 
 
 def connect(search: Search) -> None:
-    """Call it again after replacing a part."""
+    """Call it again after replacing a part. A component comes and goes with its graph."""
     for part in (*(getattr(search, name) for name in _PARTS), search.sweep.component):
         for name in _parts_needed(part.numba_type):
             setattr(part, name, getattr(search, name))

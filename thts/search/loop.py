@@ -5,6 +5,7 @@ import math
 from thts.compiled.entries import Entry
 from thts.compiled.kernels import inline
 from thts.search.auto.schedule import (
+    UNCHANGED,
     has_final_values,
     is_converged,
     needs_more_samples,
@@ -25,6 +26,7 @@ from thts.search.common.meter import (
 )
 from thts.search.context import Search
 from thts.search.dp.sweep import (
+    BELOW_ROOT,
     RESTING,
     begin_sweep,
     can_take_turns,
@@ -42,8 +44,9 @@ from thts.search.ingredients.trials import IDLE, TrialPool
 from thts.search.trial import abandon_trials, advance, begin_trial
 
 # What `run` is asked to do: any sum of these. They are one entry so that kernels compile once.
-ABANDON_TRIALS, MOVE_ROOT, PREPARE_ROOT, ENUMERATE, RUN_TRIALS = 1, 2, 4, 8, 16
-FINISH_STORING = 32  # so that the graph holds one whole policy
+ABANDON_TRIALS, MOVE_ROOT, PREPARE_ROOT, RUN_TRIALS = 1, 2, 4, 8
+ENUMERATE = 16  # every state that can be reached, with no trials
+FINISH_STORING = 32  # a component that a sweep has solved, so that the graph holds one policy
 ANSWER_IF_CONVERGED, RECOMMEND, LIST_OPTIONS = 64, 128, 256
 
 _VISITS_PER_TRIAL_IN_FLIGHT = 8
@@ -108,28 +111,28 @@ def _run_trials(search: Search) -> int:
         if sweep.phase != RESTING and not can_take_turns(sweep):
             return DONE
         if root.solved:
-            # A slow model's samples take long to gather, so the search first goes wherever it can.
+            # A slow model's samples take long to gather, so the other stages come first.
             if needs_more_samples(search) and (
                 has_final_values(search) or not search.model.is_slow
             ):
                 return NEEDS_SAMPLES
             next_stage(search)
             continue
-        if trials.turn == trials.group_end:
-            trials.turn *= trials.turn < len(trials.rows)
-            trials.group_end = trials.turn + trials.batch_size
+        if trials.current == trials.group_end:
+            trials.current %= len(trials.rows)
+            trials.group_end = trials.current + trials.batch_size
             if search.priors.waiting_count:
                 return NEEDS_PRIOR
             if meter.trials_left == 0 and _all_idle(trials):
                 return DONE
-        trial = trials.rows[trials.turn]
+        trial = trials.rows[trials.current]
         if trial.phase == IDLE:
             # Trials in flight cannot learn from one another, so a young tree gets only a few.
-            if meter.trials_left == 0 or trials.turn * _VISITS_PER_TRIAL_IN_FLIGHT > root.visits:
-                trials.turn += 1
+            if meter.trials_left == 0 or trials.current * _VISITS_PER_TRIAL_IN_FLIGHT > root.visits:
+                trials.current += 1
                 continue
             status = review(search)
-            if status != DONE:
+            if status != UNCHANGED:
                 return status
             if is_full(graph):
                 return OUT_OF_MEMORY
@@ -139,7 +142,7 @@ def _run_trials(search: Search) -> int:
         sweep.takes_turns = True
         status = advance(search, trial)
         if status == NEEDS_PRIOR:
-            trials.turn += 1
+            trials.current += 1
         elif status != DONE:
             return status
         elif trial.phase == IDLE and search.config.backup == BELLMAN:
@@ -160,7 +163,7 @@ def run(search: Search, jobs: int) -> int:
     if jobs & ENUMERATE and status == DONE:
         status = enumerate_states(search.expander)
         if status == DONE:
-            begin_sweep(search.sweep, False)
+            begin_sweep(search.sweep, BELOW_ROOT)
     if jobs & RUN_TRIALS and status == DONE:
         status = _run_trials(search)
     if jobs & FINISH_STORING:

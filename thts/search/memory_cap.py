@@ -9,7 +9,7 @@ from thts.search.adapters.state_space import StateSpace
 from thts.search.auto.schedule import is_converged
 from thts.search.context import Search, connect
 from thts.search.dp.component import EXTRAS, Component, make_component
-from thts.search.dp.sweep import begin_sweep
+from thts.search.dp.sweep import WHOLE_GRAPH, begin_sweep
 from thts.search.graph.pools import Extras, Graph, is_full, make_graph, used_bytes
 from thts.search.graph.reclaim import copy_graph
 from thts.search.settings import Settings
@@ -83,7 +83,7 @@ class MemoryCap:
         connect(search)
         if self._sweeps:  # a sweep finds the policy again, in what was kept
             search.sweep.order = 0
-            begin_sweep(search.sweep, True)
+            begin_sweep(search.sweep, WHOLE_GRAPH)
 
     def release_old_graph(self, until: float) -> None:
         while next(self._releasing, False) and clock() < until:

@@ -55,12 +55,9 @@ class Runner:
     """Takes the planner's arguments. Only one thread at a time may use it."""
 
     def __init__(self, task: Any, arguments: dict[str, Any], proof: Proof | None = None) -> None:
-        self._builder, self._proof, self._counts = Builder(task, arguments), proof, Counts()
-        self.settings, self._states, prior = (
-            self._builder.settings,
-            self._builder.states,
-            self._builder.prior,
-        )
+        self._builder = builder = Builder(task, arguments)
+        self.settings, self._states, prior = builder.settings, builder.states, builder.prior
+        self._proof, self._counts = proof, Counts()
         self.memory = MemoryCap(self._states, self.settings, prior is not None)
         self._batches = BatchServer(prior) if isinstance(prior, BatchPrior) else None
         self._start_over()
@@ -94,11 +91,8 @@ class Runner:
             self._prepare(status, deadline)
             self._run_trials(started, deadline)
             run(search, RECOMMEND | FINISH_STORING * (self._proof is not None))
-        name, verdict, action = (
-            self._states.namer(state),
-            search.report.verdict,
-            search.report.recommended,
-        )
+        name, report = self._states.namer(state), search.report
+        verdict, action = report.verdict, report.recommended
         return Decision(
             action=name(action) if action >= 0 else None,
             held_action=name(verdict.held_action) if verdict.held_action >= 0 else None,

@@ -13,9 +13,9 @@ from thts.search.auto.dives import (
 from thts.search.auto.schedule import update_trust
 from thts.search.common.choices import BELLMAN
 from thts.search.common.meter import DONE, NEEDS_PRIOR, OUT_OF_MEMORY, PAUSED, should_pause
-from thts.search.common.values import GIVE_UP, has_moved
+from thts.search.common.values import GIVE_UP
 from thts.search.context import Search
-from thts.search.dp.bellman import update_bound
+from thts.search.dp.bellman import update_greedy
 from thts.search.graph.pools import is_full, link_outcome
 from thts.search.graph.state_table import NONE
 from thts.search.guidance.prior_queue import cancel_requests, ensure_edge_priors
@@ -32,6 +32,7 @@ from thts.search.ingredients.trials import (
     PATH_LIMIT,
     SIMULATING,
     TRAVERSING,
+    WORK_PER_TRIAL_STEP,
     Trial,
     step_down,
     step_up,
@@ -86,7 +87,7 @@ def _descend(search: Search, trial: Trial) -> int:
                 return status
             # An expanded node is still a leaf if it is a new root, or its simulation was abandoned.
             if trial.depth == 0 or not config.initialise:
-                is_leaf |= node.visits <= config.initialise
+                is_leaf |= node.visits <= (1 if config.initialise else 0)
             if trial.steps_left < 0 and is_leaf:
                 trial.steps_left = _steps_after_expanding(search, trial)
             if node.solved or trial.steps_left == 0:
@@ -96,13 +97,9 @@ def _descend(search: Search, trial: Trial) -> int:
                 return OUT_OF_MEMORY
             if not ensure_edge_priors(search.priors, node):
                 return NEEDS_PRIOR
-        if bellman and (node.trial != trial.number - 1 or node.greedy == NONE):
-            bound = graph.optimistic[trial.node]
-            old = bound.value
-            update_bound(search.backups, graph.optimistic, trial.node, False)
-            node.greedy = bound.edge
-            if has_moved(bound.value, old):
-                trial.first_change = min(trial.first_change, trial.depth)
+        is_current = node.trial == trial.number - 1 and node.greedy != NONE  # just backed up
+        if bellman and not is_current and update_greedy(search.backups, trial.node):
+            trial.first_change = min(trial.first_change, trial.depth)
 
         if is_dive:
             edge = select_for_dive(search.dives, trial, revisit)
@@ -125,7 +122,7 @@ def _descend(search: Search, trial: Trial) -> int:
         step_down(graph, trial, outcome)
         trial.revisits += revisit
         trial.steps_left -= trial.steps_left > 0
-        meter.work += 8
+        meter.work += WORK_PER_TRIAL_STEP
 
 
 @kernel
@@ -147,7 +144,8 @@ def advance(search: Search, trial: Trial) -> int:
             end_dive(search.dives, trial)
             update_trust(search)
         may_restart = trial.restarts < search.tuning.restarts and not is_dive
-        if back_up(search.backups, search.custom, trial, may_restart):
+        is_at_root = back_up(search.backups, search.custom, trial, may_restart)
+        if is_at_root:
             trial.phase = IDLE
         else:  # a new trial would only find its way back here
             trial.restarts, trial.steps_left = trial.restarts + 1, -1
@@ -170,5 +168,5 @@ def abandon_trials(search: Search) -> None:
             graph.nodes[trial.node].awaits_value, trial.phase = False, IDLE
             while trial.depth:
                 step_up(graph, trial)
-    trials.turn, trials.group_end = 0, trials.batch_size
+    trials.current, trials.group_end = 0, trials.batch_size
     cancel_requests(search.priors)

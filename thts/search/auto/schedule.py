@@ -1,8 +1,7 @@
 """The schedule: all that `auto` changes while it searches. It is the only writer of `Steering`.
 
-Leaves start out looking worse than their bound, which narrows the search. Each time the root is
-solved, `next_stage` takes the first of these steps that applies, so none of them changes what the
-search converges to:
+The search starts narrow: leaf estimates are inflated, and giving up is cheap. Each time the root is
+solved, `next_stage` undoes some of that, by the first of these steps that applies:
 
 1. In a reward problem, raise the optimism towards 1.
 2. Lower the weight of the prior's risks to 0.
@@ -19,7 +18,7 @@ Before each trial, `review` looks for what calls for a change:
   has many, as it counts a shared step once for each use, so h-FF takes over. While there is still
   no policy, the heuristic's weight then doubles each time the work does, as in weighted A*.
 
-Every change begins a sweep of the whole graph, which values the leaves anew.
+A change that makes the leaves' values wrong begins a sweep of the whole graph, to value them anew.
 """
 
 import math
@@ -28,13 +27,15 @@ from thts.compiled.kernels import inline, kernel
 from thts.search.auto.dives import HEURISTIC_DIVE, PRIOR_DIVE, is_warming_up
 from thts.search.common.choices import BELLMAN, EARNED
 from thts.search.common.configuration import ADMISSIBLE_HEURISTIC, SECOND_HEURISTIC
-from thts.search.common.meter import DONE, NEEDS_CLEAN_SLATE, PAUSED
+from thts.search.common.meter import NEEDS_CLEAN_SLATE, PAUSED
 from thts.search.common.values import UNBOUNDED, is_certain
 from thts.search.context import Search
-from thts.search.dp.sweep import begin_sweep, is_revaluing
+from thts.search.dp.sweep import WHOLE_GRAPH, begin_sweep, is_revaluing
 from thts.search.graph.pools import Graph
 from thts.search.graph.state_table import NONE
 from thts.search.model_interface import MOST_SAMPLES
+
+UNCHANGED = -1  # in place of a reason for the kernel to return
 
 
 def begin_schedule(search: Search, samples: int, has_prior: bool, proves: bool) -> None:
@@ -42,17 +43,17 @@ def begin_schedule(search: Search, samples: int, has_prior: bool, proves: bool) 
     steering, objective, tuning = search.steering, search.objective, search.tuning
     heuristics = search.estimates.heuristics
     steering.heuristic_weight, steering.samples = 1, samples
-    steering.is_trusted, steering.trust = has_prior, has_prior
+    steering.is_trusted, steering.trust = has_prior, float(has_prior)
     steering.penalty, steering.lowest_cost = objective.final_penalty, objective.lowest_cost
-    steering.optimism = proves
+    steering.optimism = 1.0 if proves else 0.0
     steering.may_prove = heuristics[ADMISSIBLE_HEURISTIC].function != 0
     # Against a hostile nature, each new penalty starts the values afresh.
     if objective.is_discounted or (proves and objective.is_adversarial):
         return
     if objective.final_penalty == UNBOUNDED:
         steering.penalty = max(
-            tuning.first_penalty * (objective.dearest_action or 1.0),
-            tuning.least_penalty * objective.start_distance,
+            tuning.penalty_per_action_cost * (objective.dearest_action or 1.0),
+            tuning.penalty_per_distance * objective.start_distance,
         )
     if objective.may_stall:
         steering.next_review = tuning.patience
@@ -122,7 +123,7 @@ def next_stage(search: Search) -> None:
     )
     gave_up = graph.pessimistic[graph.root].edge == NONE
     penalty_suffices = not gave_up or steering.penalty >= objective.final_penalty
-    begin_sweep(search.sweep, True)
+    begin_sweep(search.sweep, WHOLE_GRAPH)
     if has_final_values(search):
         steering.may_prove = False
         _change_heuristic(search, ADMISSIBLE_HEURISTIC)
@@ -167,9 +168,9 @@ def _review_trust(search: Search) -> int:
     steering.is_trusted &= prior.score >= tuning.trust_lost
     update_trust(search)
     if steering.is_trusted or steering.risk_weight == 0:
-        return DONE
+        return UNCHANGED
     steering.risk_weight, search.dives.work = 0.0, 0  # the heuristic owes nothing for those dives
-    begin_sweep(search.sweep, True)
+    begin_sweep(search.sweep, WHOLE_GRAPH)
     # A graph that only a failed warm-up has shaped would mislead the other dives.
     has_policy = search.graph.pessimistic[search.graph.root].value.goal_probability > 0
     is_misled = prior.count == tuning.warm_up and not has_policy and tuning.clean_slate
@@ -184,18 +185,18 @@ def _review_progress(search: Search) -> int:
     is_safe = graph.optimistic[graph.root].value.goal_probability >= tuning.safe
     is_busy = steering.heuristic == ADMISSIBLE_HEURISTIC or steering.risk_weight > 0
     if is_busy or not is_safe or graph.nodes[graph.root].was_solved:
-        return DONE
+        return UNCHANGED
     has_second = search.estimates.heuristics[SECOND_HEURISTIC].function != 0
     if has_second and steering.heuristic != SECOND_HEURISTIC:
         policy = search.dives.policies[HEURISTIC_DIVE]
         policy.count, policy.used, policy.length = 0, 0, tuning.heuristic_length
         _change_heuristic(search, SECOND_HEURISTIC)
-        begin_sweep(search.sweep, True)
+        begin_sweep(search.sweep, WHOLE_GRAPH)
         return PAUSED
     has_policy = graph.pessimistic[graph.root].value.goal_probability >= tuning.safe
     if has_policy or steering.heuristic_weight >= tuning.largest_weight:
-        return DONE
-    begin_sweep(search.sweep, True)
+        return UNCHANGED
+    begin_sweep(search.sweep, WHOLE_GRAPH)
     steering.heuristic_weight *= 2
     steering.penalty = min(2 * steering.penalty, UNBOUNDED)
     return PAUSED
@@ -203,14 +204,14 @@ def _review_progress(search: Search) -> int:
 
 @inline
 def review(search: Search) -> int:
-    """DONE if nothing changes."""
-    steering, config, status = search.steering, search.config, DONE
+    """After a change the kernel pauses, or asks for a fresh graph."""
+    steering, config, status = search.steering, search.config, UNCHANGED
     if steering.heuristic == ADMISSIBLE_HEURISTIC and search.meter.work > search.tuning.proof_work:
         _change_heuristic(search, steering.last_heuristic)
-        begin_sweep(search.sweep, True)
+        begin_sweep(search.sweep, WHOLE_GRAPH)
         return PAUSED
     if config.trust == EARNED and config.has_prior and not is_warming_up(search.dives):
         status = _review_trust(search)
-    if status == DONE and 0 < steering.next_review <= search.trials.work:
+    if status == UNCHANGED and 0 < steering.next_review <= search.trials.work:
         status = _review_progress(search)
     return status

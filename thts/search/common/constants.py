@@ -1,6 +1,6 @@
-"""Every constant of `auto`. `python -m benchmarks mechanisms` measures what each is worth.
+"""The constants of `auto`'s trials, schedule and dives.
 
-Work is in the units of `meter`.
+`python -m benchmarks mechanisms` measures what each is worth. `meter` defines work.
 """
 
 from thts.compiled.records import Record, record
@@ -11,13 +11,14 @@ class Tuning(Record):
     # Trials
     restarts: int = 16  # from the node where a backup stopped, before it returns to the root
     revisits: int = 30  # of its own path, since backups on the way down push it out of a cycle
+    work_between_sweeps: int = 8  # for each unit spent on the last
     traversals: bool = True  # after trials that found nothing new
     nearly: float = 0.99  # of the optimistic goal probability: good enough to recommend
     safe: float = 0.99  # a goal probability that counts as having no risk
 
     # The penalty, when none is stated
-    first_penalty: float = 500.0  # times the dearest action, since larger ones steer worse
-    least_penalty: float = 5.0  # times the heuristic at the start
+    penalty_per_action_cost: float = 500.0  # at first, since larger ones steer worse
+    penalty_per_distance: float = 5.0  # at least, by the heuristic at the start
     penalty_growth: float = 16.0
     last_finite_penalty: float = 1e6
 

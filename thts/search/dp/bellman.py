@@ -131,6 +131,16 @@ def update_bound(backups: Backups, bounds: Rows[Bound], index: int, is_pessimist
 
 
 @inline
+def update_greedy(backups: Backups, index: int) -> bool:
+    """On the way down, only the optimistic value is updated. Tells whether it moved."""
+    graph = backups.graph
+    old = graph.optimistic[index].value
+    update_bound(backups, graph.optimistic, index, False)
+    graph.nodes[index].greedy = graph.optimistic[index].edge
+    return has_moved(graph.optimistic[index].value, old)
+
+
+@inline
 def leads_to_solved(graph: Graph, index: int) -> bool:
     edge = graph.edges[index]
     for position in range(edge.first_outcome, edge.outcome_end):
@@ -206,7 +216,7 @@ def update_node(backups: Backups, index: int) -> bool:
     """Tells whether its parents have anything to learn."""
     graph = backups.graph
     old = graph.optimistic[index].value
-    update_bound(backups, graph.optimistic, index, False)
+    update_greedy(backups, index)
     moved = update_pessimistic(backups, index)
     label(backups, index)
     return moved or graph.nodes[index].solved or has_moved(graph.optimistic[index].value, old)

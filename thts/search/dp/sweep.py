@@ -34,9 +34,9 @@ from thts.search.guidance.estimates import Estimates, queue_leaves_from, reset_l
     _STORING_PESSIMISTIC,
     _LABELLING,
 ) = range(12)
+BELOW_ROOT, WHOLE_GRAPH = False, True
 _ON_STACK = -1  # in place of a component
 _WORK_PER_NODE = 4
-_REST = 8  # work between sweeps, for each unit spent on the last
 
 
 @record
@@ -110,7 +110,7 @@ def count_trial(sweep: Sweep, work: int, has_expanded: bool) -> None:
     is_stalled = sweep.fruitless_work > sweep.work
     if sweep.phase == RESTING and (is_stalled or sweep.meter.work >= sweep.due):
         sweep.calls_for_traversal |= is_stalled and sweep.tuning.traversals
-        begin_sweep(sweep, False)
+        begin_sweep(sweep, BELOW_ROOT)
 
 
 @inline
@@ -164,7 +164,7 @@ def _start_next_search(sweep: Sweep) -> None:
     graph = sweep.graph
     if sweep.next_start >= graph.node_count:
         sweep.phase, sweep.fruitless_work = RESTING, 0
-        sweep.due = sweep.meter.work + 1 + _REST * sweep.work
+        sweep.due = sweep.meter.work + 1 + sweep.tuning.work_between_sweeps * sweep.work
         return
     if _is_unfound(sweep, graph, sweep.next_start):
         _find(sweep, sweep.next_start)

@@ -43,7 +43,10 @@ class Selection(Record):
 
 @cache
 def rule_entry(name: str) -> Entry[[Arm], float]:
-    return Entry(resolve_name(name))
+    entry = Entry(resolve_name(name))
+    if entry.annotations != (Arm, float):
+        raise TypeError(f"The selection rule {name} must be annotated (arm: Arm) -> float.")
+    return entry
 
 
 @inline
@@ -114,6 +117,7 @@ def select_action(selection: Selection, node: Node) -> int:
             selection.highest_gain = max(selection.highest_gain, gain)
         arm.gain, arm.visits, arm.prior = gain, visits, edge.prior + uniform
         merit = edge.prior if is_new and is_ranked else call_for_float(selection.rule, arm)
+        selection.custom.has_bad_score |= math.isnan(merit)
         if merit > highest or is_new != best_is_new:
             best, highest, best_is_new, ties = index, merit, is_new, 1
         elif merit == highest:

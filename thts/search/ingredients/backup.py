@@ -17,7 +17,7 @@ from thts.search.dp.bellman import Backups, update_node
 from thts.search.graph.pools import Edge, Graph, Node, expected_value
 from thts.search.graph.state_table import NONE
 from thts.search.ingredients.custom import CustomRules, ask_backup, offer
-from thts.search.ingredients.trials import Trial, step_up
+from thts.search.ingredients.trials import WORK_PER_TRIAL_STEP, Trial, step_up
 from thts.search.robust.best_response import BestResponse, offer_value
 from thts.search.robust.edge_response import mean_under_response, offer_following
 
@@ -131,7 +131,7 @@ def back_up(backups: Backups, custom: CustomRules, trial: Trial, may_stop: bool)
         if not bellman:
             value = _tree_backup(backups, custom, node, edge)
             graph.optimistic[edge.node].value = capped(value, backups.steering.penalty)
-            backups.meter.work += 8
+            backups.meter.work += WORK_PER_TRIAL_STEP
         elif changed and not node.solved:
             changed = update_node(backups, edge.node) or trial.depth >= trial.first_change
             if may_stop and not changed:

@@ -37,6 +37,7 @@ class CustomRules(Record):
     data: Floats
     has_bad_selection: bool
     has_bad_backup: bool
+    has_bad_score: bool  # from a registered rule
 
     simulation: PlugIn  # a Python function
     request: StepRequest
@@ -118,5 +119,7 @@ def ask_backup(custom: CustomRules, count: int) -> float:
 def check_answers(custom: CustomRules) -> None:
     if custom.has_bad_selection:
         raise InputError("action_selection= raised, or gave something that is no position in q.")
+    if custom.has_bad_score:
+        raise InputError("The rule of action selection gave an action the score NaN.")
     if custom.has_bad_backup:
         raise InputError("backup= raised, or gave no finite value.")

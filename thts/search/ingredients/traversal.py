@@ -6,7 +6,7 @@ leaf. A traversal is a pass of improved LAO* (Hansen and Zilberstein, 2001), whi
 
 from thts.compiled.kernels import inline, kernel
 from thts.search.common.meter import DONE, PAUSED, WORK_PER_TRIAL, Meter, should_pause
-from thts.search.dp.bellman import Backups, update_bound, update_node
+from thts.search.dp.bellman import Backups, update_greedy, update_node
 from thts.search.graph.pools import Graph
 from thts.search.graph.state_table import NONE
 from thts.search.ingredients.expansion import Expander, expand
@@ -51,8 +51,7 @@ def traverse(expander: Expander, backups: Backups, trial: Trial) -> int:
             trial.steps_left += -1 if is_leaf else 1
             node.trial = trial.number
             if not node.solved:
-                update_bound(backups, graph.optimistic, trial.node, False)
-                node.greedy = graph.optimistic[trial.node].edge
+                update_greedy(backups, trial.node)
             if is_leaf and trial.steps_left < 0:
                 trial.steps_left, trial.cursor = 0, graph.outcome_count
         if not node.solved and _can_go_on(meter, trial, meter.work - started):

@@ -10,6 +10,7 @@ from thts.search.graph.pools import Edge, Graph
 
 IDLE, DESCENDING, SIMULATING, TRAVERSING = range(4)
 PATH_LIMIT = 1 << 15  # a trial this deep ends where it is
+WORK_PER_TRIAL_STEP = 8  # down, or up a tree
 
 
 @record
@@ -42,7 +43,7 @@ class Trial(Record):
 class TrialPool(Record):
     rows: Rows[Trial]
     batch_size: int  # they take turns in one or two groups of this many
-    turn: int  # the one being advanced
+    current: int  # the one being advanced
     group_end: int
     work: int  # of all trials so far
 
