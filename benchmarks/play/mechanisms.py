@@ -57,16 +57,11 @@ UNGUIDED = {
     "its probation": {"forgetting": "always"},
 }
 GUIDED = {
-    "stages of the risks' weight": {"risk_weight_kept": 0},
     "lengths by the heuristic": {"prior_length_per_step": 0},
     "sampling only liked actions": {"liked": 0},
-    "ending hopeless dives": {"hopeless": 0},
     "the least promise": {"least_promise": 1e-300},
     "marking down a stop short": {"stopping_short": 1},
-    "the heuristic's early dive": {"nearly_full_score": 0},
-    "its ignoring the risks": {"plain_first_dive": False},
     "the clean slate": {"clean_slate": False},
-    "regaining trust": {"trust_regained": math.inf},
 }
 
 
@@ -106,6 +101,7 @@ def guided_cases():
             "inverted": inverted(good),
         }
         yield from ((f"{spec} {kind}", task, prior) for kind, prior in priors.items())
+    yield "cosanostra:100", envs.load("cosanostra:100"), trained("cosanostra")
 
 
 def decide(planner, state):

@@ -81,9 +81,6 @@ def begin_dive(dives: Dives, trial: Trial, work_in_trials: int) -> None:
                 chosen = other
         if dives.work > share * work_in_trials:
             chosen = NO_DIVE
-        falls_short = policies[PRIOR_DIVE].score < dives.tuning.nearly_full_score
-        if falls_short and policies[HEURISTIC_DIVE].count == 0:
-            chosen = HEURISTIC_DIVE
     trial.dive_policy, trial.survival, trial.score = chosen, 1.0, 0.0
     trial.scored_beyond_graph = False
 
@@ -104,25 +101,19 @@ def _nearest_the_goal(dives: Dives, node: Node) -> int:
 
     Heuristics ignore retries, so by Q an idle move always looks better than an uncertain one.
     """
-    graph, steering, best, best_value = dives.graph, dives.backups.steering, NONE, GIVE_UP
-    is_discounted = graph.discount < 1
-    penalty = UNBOUNDED if is_discounted else steering.penalty
-    is_plain = steering.risk_weight > 0 and dives.policies[HEURISTIC_DIVE].count == 0
-    is_plain &= dives.tuning.plain_first_dive
+    graph, best, best_value, is_discounted = dives.graph, NONE, GIVE_UP, dives.graph.discount < 1
+    penalty = UNBOUNDED if is_discounted else dives.backups.steering.penalty
     for index in range(node.first_edge, node.edge_end):
         edge, nearest = graph.edges[index], math.inf
         for position in range(edge.first_outcome, edge.outcome_end):
             outcome = graph.outcomes[position]
             following = graph.optimistic[outcome.node].value
-            if is_discounted or is_plain:
+            if is_discounted:
                 nearest = min(nearest, graph.states.rows[outcome.state].heuristic)
             elif following.goal_probability:
                 nearest = min(nearest, outcome.cost + following.cost / following.goal_probability)
         q = q_value(dives.backups, graph.optimistic, index)
         value = Value(q.goal_probability, q.failure_probability, nearest, q.cost)
-        if is_plain:
-            risk = _risk_of(graph, index)
-            value = Value(1 - risk, risk, nearest, 0.0)
         if value.goal_probability and is_better(value, best_value, penalty):
             best, best_value = index, value
     return best
@@ -142,8 +133,7 @@ def _sampled_from_prior(dives: Dives, node: Node) -> int:
 
 
 @inline
-def _score_progress(dives: Dives, trial: Trial, progress: float, chance: float) -> float:
-    """Gives the most that the dive can still score."""
+def _score_progress(dives: Dives, trial: Trial, progress: float, chance: float) -> None:
     graph, tuning = dives.graph, dives.tuning
     promised = math.exp(-graph.states.rows[graph.nodes[graph.root].state].risk)
     score = max(0.0, progress) ** 2 * min(1.0, trial.survival * chance / promised)
@@ -152,7 +142,6 @@ def _score_progress(dives: Dives, trial: Trial, progress: float, chance: float) 
         score *= tuning.stopping_short if progress < 1 and trial.survival > tuning.safe else 1.0
     if score > trial.score:
         trial.score, trial.scored_beyond_graph = score, trial.steps_left >= 0
-    return trial.survival / promised
 
 
 @kernel
@@ -172,9 +161,9 @@ def select_for_dive(dives: Dives, trial: Trial, revisit: bool) -> int:
         _score_progress(dives, trial, 1.0, chance)
     distance = rows[graph.nodes[graph.root].state].heuristic
     progress = 1 - rows[node.state].heuristic / distance if distance else 0.0
-    prospect = _score_progress(dives, trial, progress, 1.0)
+    _score_progress(dives, trial, progress, 1.0)
 
-    if trial.dive_policy != HEURISTIC_DIVE and (finished or prospect < dives.tuning.hopeless):
+    if finished and trial.dive_policy != HEURISTIC_DIVE:
         return NONE
     chosen = select_action(dives.selection, node) if finished else wanted
     trial.survival *= 1 - _risk_of(graph, chosen)

@@ -4,7 +4,7 @@ The search starts narrow: leaf estimates are inflated, and giving up is cheap. E
 solved, `next_stage` undoes some of that, by the first of these steps that applies:
 
 1. In a reward problem, raise the optimism towards 1.
-2. Lower the weight of the prior's risks to 0.
+2. Stop marking leaves down by the prior's risks.
 3. Halve the heuristic's weight, down to 1.
 4. Raise the penalty, until the goal is certain or the penalty is final. This comes first if the
    root has given up.
@@ -13,12 +13,12 @@ solved, `next_stage` undoes some of that, by the first of these steps that appli
 Before each trial, `review` looks for what calls for a change:
 
 - A proof that takes too long is dropped.
-- A prior is trusted only while its dives score.
+- A prior whose dives score too little is no longer trusted.
 - A search that sees no risk and does not converge is in a local minimum of the heuristic. h-add
   has many, as it counts a shared step once for each use, so h-FF takes over. While there is still
   no policy, the heuristic's weight then doubles each time the work does, as in weighted A*.
 
-A change that makes the leaves' values wrong begins a sweep of the whole graph, to value them anew.
+Each of these changes begins a sweep of the whole graph, to value them anew.
 """
 
 import math
@@ -79,7 +79,7 @@ def has_final_values(search: Search) -> bool:
     if objective.is_discounted:
         is_bound = steering.optimism == 1 and steering.lowest_cost == objective.lowest_cost
         return is_bound or search.config.backup != BELLMAN
-    is_plain = steering.risk_weight == 0 and steering.heuristic_weight == 1
+    is_plain = not steering.is_guided and steering.heuristic_weight == 1
     # At a modest penalty, a hostile nature may pass over a small risk for a larger cost.
     is_won = _is_certain(search.graph) and not objective.is_adversarial
     return is_plain and (is_won or steering.penalty >= objective.final_penalty)
@@ -130,9 +130,8 @@ def next_stage(search: Search) -> None:
     elif objective.is_discounted:
         raised = max(tuning.first_optimism, tuning.optimism_growth * steering.optimism)
         steering.optimism, steering.lowest_cost = min(1.0, raised), objective.lowest_cost
-    elif steering.risk_weight and penalty_suffices:
-        is_last = steering.risk_weight < tuning.last_risk_weight or _is_certain(graph)
-        steering.risk_weight *= 0.0 if is_last else tuning.risk_weight_kept
+    elif steering.is_guided and penalty_suffices:
+        steering.is_guided = False
     elif steering.heuristic_weight > 1 and penalty_suffices:
         steering.heuristic_weight /= 2
         steering.penalty = min(
@@ -145,11 +144,11 @@ def next_stage(search: Search) -> None:
 
 @inline
 def steer_by_prior(search: Search) -> None:
-    """At a new root, unless it has a policy that converged: from there the weight only falls."""
+    """At a new root, unless it has a policy that converged."""
     config, graph = search.config, search.graph
     steers = (config.prior_values or config.pruning > 0) and not search.objective.is_discounted
     if search.steering.is_trusted and steers and not graph.nodes[graph.root].was_solved:
-        search.steering.risk_weight = 1.0
+        search.steering.is_guided = True
 
 
 @inline
@@ -162,14 +161,11 @@ def update_trust(search: Search) -> None:
 @inline
 def _review_trust(search: Search) -> int:
     steering, tuning, prior = search.steering, search.tuning, search.dives.policies[PRIOR_DIVE]
-    if not steering.is_trusted and prior.score >= tuning.trust_regained:
-        steering.is_trusted = True
-        steer_by_prior(search)
     steering.is_trusted &= prior.score >= tuning.trust_lost
     update_trust(search)
-    if steering.is_trusted or steering.risk_weight == 0:
+    if steering.is_trusted or not steering.is_guided:
         return UNCHANGED
-    steering.risk_weight, search.dives.work = 0.0, 0  # the heuristic owes nothing for those dives
+    steering.is_guided, search.dives.work = False, 0  # the heuristic owes nothing for those dives
     begin_sweep(search.sweep, WHOLE_GRAPH)
     # A graph that only a failed warm-up has shaped would mislead the other dives.
     has_policy = search.graph.pessimistic[search.graph.root].value.goal_probability > 0
@@ -183,7 +179,7 @@ def _review_progress(search: Search) -> int:
     # Valuing the leaves anew takes longer than the patience, so only work in trials counts.
     steering.next_review = search.trials.work + int(tuning.patience * steering.heuristic_weight)
     is_safe = graph.optimistic[graph.root].value.goal_probability >= tuning.safe
-    is_busy = steering.heuristic == ADMISSIBLE_HEURISTIC or steering.risk_weight > 0
+    is_busy = steering.heuristic == ADMISSIBLE_HEURISTIC or steering.is_guided
     if is_busy or not is_safe or graph.nodes[graph.root].was_solved:
         return UNCHANGED
     has_second = search.estimates.heuristics[SECOND_HEURISTIC].function != 0

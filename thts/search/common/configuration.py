@@ -42,7 +42,7 @@ class Steering(Record):
 
     heuristic: int  # the one in force
     heuristic_weight: float
-    risk_weight: float  # how much of the prior's risks counts; see `prior_risk`
+    is_guided: bool  # leaves are marked down by the prior's risks; see `prior_risk`
     optimism: float  # of leaves in a reward problem; see `objective`
     penalty: float  # for giving up; it rises to the objective's
     samples: int  # of an action that has too many outcomes to list

@@ -35,11 +35,9 @@ class Tuning(Record):
     probation: int = 2000  # evaluations
     probation_per_atom: int = 10
 
-    # The stages after each convergence
+    # The optimism of a reward problem, after each convergence
     first_optimism: float = 1 / 256
     optimism_growth: float = 4.0
-    risk_weight_kept: float = 0.6
-    last_risk_weight: float = 0.1
 
     # Dives, with lengths in steps
     heuristic_length: int = 1000  # at first
@@ -51,17 +49,13 @@ class Tuning(Record):
     memory: int = 32  # dives in the running mean of scores
     least_share: float = 0.005  # added to the squared score that sets a dive policy's share
     liked: float = 0.3  # of the prior's highest probability, for an action to be sampled
-    hopeless: float = 0.01  # a dive ends once it cannot score more
     least_promise: float = 0.002  # a prior that promises a lower goal probability scores less
     stopping_short: float = 0.1  # of the score, for a prior that met no risk and no goal
-    nearly_full_score: float = 0.9  # below it, the heuristic gets a dive at once
-    plain_first_dive: bool = True  # that one ignores the prior's risks
 
     # Trust, by the prior's mean score
     warm_up: int = 8  # dives that it gets at once, unless it earns full trust sooner
     full_trust: float = 0.3
-    trust_lost: float = 0.06
-    trust_regained: float = 0.15  # higher, because each change costs a sweep
+    trust_lost: float = 0.06  # for good
     clean_slate: bool = True  # the graph of a failed warm-up is dropped
 
 

@@ -135,15 +135,13 @@ def representative_of(estimates: Estimates, state: int) -> int:
 
 @kernel
 def reset_leaf(estimates: Estimates, index: int) -> None:
-    graph, risk_weight = estimates.graph, estimates.steering.risk_weight
-    node = graph.nodes[index]
+    graph, node = estimates.graph, estimates.graph.nodes[index]
     row = graph.states.rows[node.state]
     value = evaluate(estimates, node.state)
-    if risk_weight == 0 or row.is_goal:
+    if row.is_goal or not estimates.steering.is_guided:
         node.risk = 0.0
     else:
-        risk = risk_weight * node.risk
-        value = plus(plus(NOTHING, -math.expm1(-risk), GIVE_UP), math.exp(-risk), value)
+        value = plus(plus(NOTHING, -math.expm1(-node.risk), GIVE_UP), math.exp(-node.risk), value)
     graph.optimistic[index].value = value
     node.solved = row.is_goal or row.heuristic == math.inf
     if node.solved and estimates.config.backup == BELLMAN:

@@ -5,8 +5,8 @@ each successor, so the leaves below an action share what it says of their parent
 
     risk(s') = max(0, risk(s) + M log(max pi / pi(a)) + log P(a meets no dead end))
 
-with M = pruning * trust. A leaf is worth exp(-risk_weight * risk) of its estimate. That is no
-bound, so the schedule lowers the weight to 0 in stages, which widens the search to every action.
+with M = pruning * trust. A leaf is worth exp(-risk) of its estimate. That is no bound, so the
+schedule drops the risks once the search has converged with them.
 """
 
 import math

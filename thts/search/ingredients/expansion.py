@@ -224,7 +224,7 @@ def _estimate_successors(estimates: Estimates, first_outcome: int, is_optional: 
 def expand(expander: Expander, index: int) -> int:
     """If it cannot finish, the node is left as it was."""
     graph, estimates, counts = expander.graph, expander.estimates, expander.meter.counts
-    node, is_guided = graph.nodes[index], estimates.steering.risk_weight > 0
+    node, is_guided = graph.nodes[index], estimates.steering.is_guided
     row = graph.states.rows[node.state]
     if is_guided:
         if is_full(graph):
