@@ -27,6 +27,7 @@ from numba.extending import (
 from thts.compiled.numba_private import AttributeTemplate
 
 BYTE_POINTER = ir.IntType(8).as_pointer()
+_ELEMENT = "element"  # one place for all arrays, since some are viewed as two types
 
 
 class RecordType(types.Type):  # type: ignore[misc]
@@ -60,15 +61,25 @@ def _widened(stored: Any) -> Any:
     return types.float64 if isinstance(stored, types.Float) else stored
 
 
-def _load(context: Any, builder: Any, address: Any, stored: Any) -> Any:
-    pointer = builder.bitcast(address, context.get_data_type(stored).as_pointer())
-    value = context.unpack_value(builder, stored, pointer, align=1)
+def _tagged(builder: Any, access: Any, place: str) -> Any:
+    """Tells LLVM that different places never overlap, so a store forces no other place's reload."""
+    add = builder.module.add_metadata
+    kind = add([place, add(["records"]), cgutils.intp_t(0)])
+    access.set_metadata("tbaa", add([kind, kind, cgutils.intp_t(0)]))
+    return access
+
+
+def _load(context: Any, builder: Any, address: Any, stored: Any, place: str) -> Any:
+    model = context.data_model_manager[stored]
+    pointer = builder.bitcast(address, model.get_data_type().as_pointer())
+    value = model.from_data(builder, _tagged(builder, builder.load(pointer, align=1), place))
     return context.cast(builder, value, stored, _widened(stored))
 
 
-def _store(context: Any, builder: Any, address: Any, stored: Any, value: Any, given: Any) -> None:
-    pointer = builder.bitcast(address, context.get_data_type(stored).as_pointer())
-    context.pack_value(builder, stored, context.cast(builder, value, given, stored), pointer, 1)
+def _store(context: Any, builder: Any, address: Any, stored: Any, value: Any, place: str) -> None:
+    model = context.data_model_manager[stored]
+    pointer = builder.bitcast(address, model.get_data_type().as_pointer())
+    _tagged(builder, builder.store(model.as_data(builder, value), pointer, align=1), place)
 
 
 @infer_getattr
@@ -86,14 +97,16 @@ def _lowering(decorator: Callable[..., Any], *key: Any) -> Callable[[Any], Any]:
 @_lowering(lower_getattr_generic, RecordType)
 def _get_field(context: Any, builder: Any, kind: RecordType, pointer: Any, name: str) -> Any:
     offset, stored = kind.fields[name]
-    return _load(context, builder, builder.gep(pointer, [cgutils.intp_t(offset)]), stored)
+    address = builder.gep(pointer, [cgutils.intp_t(offset)])
+    return _load(context, builder, address, stored, f"{kind}.{name}")
 
 
 @_lowering(lower_setattr_generic, RecordType)
 def _set_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
     offset, stored = signature.args[0].fields[name]
     address = builder.gep(arguments[0], [cgutils.intp_t(offset)])
-    _store(context, builder, address, stored, arguments[1], signature.args[1])
+    value = context.cast(builder, arguments[1], signature.args[1], stored)
+    _store(context, builder, address, stored, value, f"{signature.args[0]}.{name}")
 
 
 def _element_address(context: Any, builder: Any, kind: SpanType, span: Any, index: Any) -> Any:
@@ -130,7 +143,7 @@ def _get_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     address = _indexed(context, builder, signature, arguments)
     if isinstance(element, RecordType):
         return address
-    return _load(context, builder, address, element)
+    return _load(context, builder, address, element, _ELEMENT)
 
 
 @_lowering(type_callable, operator.setitem)
@@ -141,7 +154,9 @@ def _type_set_item(_: Any) -> Any:
 @_lowering(lower_builtin, operator.setitem, SpanType, types.Integer, types.Any)
 def _set_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     address = _indexed(context, builder, signature, arguments)
-    _store(context, builder, address, signature.args[0].element, arguments[2], signature.args[2])
+    element = signature.args[0].element
+    value = context.cast(builder, arguments[2], signature.args[2], element)
+    _store(context, builder, address, element, value, _ELEMENT)
     return context.get_dummy_value()
 
 
