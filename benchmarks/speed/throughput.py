@@ -19,6 +19,8 @@ def figures():
         yield f"uct-star, distinct states expanded, p08, {label}", f"{rate:,.0f} a second", "19,000"
     rate = _distinct_states_per_second(task)
     yield "auto, distinct states expanded, p08", f"{rate:,.0f} a second", ""
+    rate = _distinct_states_per_second(task, forgetting="always")
+    yield "the same if forgetting has no probation", f"{rate:,.0f} a second", ""
 
     yield (
         "new 10-block task with its prior wired",

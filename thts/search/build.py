@@ -205,7 +205,7 @@ def _config(settings: Settings, has_prior: bool, is_slow: bool) -> Config:
 
 
 def _selection(settings: Settings) -> Selection:
-    name = SELECTION_RULES[settings.action_selection].score
-    is_unused = not name or (settings.action_selection, settings.backup) == ("greedy", "bellman")
-    rule = 0 if is_unused else rule_entry(name).compile()
-    return Selection(rule=rule, arm=Arm(influence=settings.influence))
+    name, arm = settings.action_selection, Arm(influence=settings.influence)
+    is_inlined = name in ("ucb1", "custom") or (name, settings.backup) == ("greedy", "bellman")
+    rule = 0 if is_inlined else rule_entry(SELECTION_RULES[name].score).compile()
+    return Selection(rule=rule, is_custom=name == "custom", arm=arm)

@@ -17,10 +17,10 @@ from thts.search.common.choices import BELLMAN
 from thts.search.common.configuration import Config
 from thts.search.common.values import Value, score
 from thts.search.dp.bellman import Backups, leads_to_solved, q_value
-from thts.search.graph.pools import Graph, Node
+from thts.search.graph.pools import Edge, Graph, Node
 from thts.search.graph.state_table import NONE
 from thts.search.ingredients.custom import CustomRules, ask_selection, offer
-from thts.search.ingredients.selection_rules import Arm
+from thts.search.ingredients.selection_rules import Arm, ucb1
 from thts.search.model_interface import CompiledModel
 
 _LEAST_SPREAD = 1e-10  # relative
@@ -35,7 +35,8 @@ class Selection(Record):
     custom: CustomRules
     random: Random
 
-    rule: int  # its address
+    rule: int  # its address; 0 for UCB1, since a call for each edge slows UCT* by a tenth
+    is_custom: bool
     arm: Arm
     lowest_gain: float  # of those compared in this decision
     highest_gain: float
@@ -57,11 +58,6 @@ def current_q(backups: Backups, edge: int) -> Value:
 
 
 @inline
-def _gain(backups: Backups, edge: int) -> float:
-    return -score(current_q(backups, edge), backups.steering.penalty)
-
-
-@inline
 def _is_closed(graph: Graph, config: Config, edge: int) -> bool:
     return leads_to_solved(graph, edge) if config.backup == BELLMAN else graph.edges[edge].solved
 
@@ -74,7 +70,8 @@ def _users_choice(selection: Selection, node: Node) -> int:
         indices[count] = index
         count += not _is_closed(graph, selection.config, index)
     for position in range(count):
-        edge, gain = graph.edges[indices[position]], _gain(selection.backups, indices[position])
+        edge, q = graph.edges[indices[position]], current_q(selection.backups, indices[position])
+        gain = -score(q, selection.backups.steering.penalty)
         offer(custom, count, position, gain, edge.visits + edge.in_flight, edge.prior)
     return indices[ask_selection(custom, count)] if count else NONE
 
@@ -90,11 +87,27 @@ def _exploration(selection: Selection) -> float:
 
 
 @inline
+def _score(selection: Selection, arm: Arm, node: Node, edge: Edge, gain: float) -> float:
+    arm.gain, arm.visits = gain, edge.visits + edge.in_flight
+    if not selection.rule:
+        return ucb1(arm)
+    arm.prior = edge.prior if selection.config.has_prior else 1 / (node.edge_end - node.first_edge)
+    merit = call_for_float(selection.rule, arm)
+    selection.custom.has_bad_score |= math.isnan(merit)
+    return merit
+
+
+@inline
 def select_action(selection: Selection, node: Node) -> int:
-    graph, config, arm = selection.graph, selection.config, selection.arm
+    graph, config, backups, arm = (
+        selection.graph,
+        selection.config,
+        selection.backups,
+        selection.arm,
+    )
     if config.is_greedy and config.backup == BELLMAN:
         return node.greedy
-    if not selection.rule:
+    if selection.is_custom:
         return _users_choice(selection, node)
     if node.first_edge + 1 == node.edge_end and not config.scale_exploration:
         return NONE if _is_closed(graph, config, node.first_edge) else node.first_edge
@@ -102,22 +115,23 @@ def select_action(selection: Selection, node: Node) -> int:
     is_ranked = node.has_prior and not (config.initialise or config.selection_reads_prior)
     is_ranked = is_ranked and graph.edges[node.first_edge].node == graph.root
     arm.state_visits, arm.exploration = node.visits, _exploration(selection)
-    uniform = 0.0 if config.has_prior else 1 / (node.edge_end - node.first_edge)
+    # Read once, since the compiler cannot tell that the calls below leave them alone.
+    edges, bellman, penalty = graph.edges, config.backup == BELLMAN, backups.steering.penalty
+    tries_each_action, is_scaled = config.tries_each_action, config.scale_exploration
     best, highest, best_is_new, ties = NONE, -math.inf, False, 0
     for index in range(node.first_edge, node.edge_end):
-        edge = graph.edges[index]
+        edge = edges[index]
         prefetch(graph.outcomes, edge.first_outcome)
-        visits = edge.visits + edge.in_flight
-        is_new = visits == 0 and config.tries_each_action
-        if _is_closed(graph, config, index) or (best_is_new and not is_new):
+        is_new = tries_each_action and edge.visits + edge.in_flight == 0
+        if (leads_to_solved(graph, index) if bellman else edge.solved) or (
+            best_is_new and not is_new
+        ):
             continue
-        gain = _gain(selection.backups, index)
-        if config.scale_exploration and edge.visits:
+        gain = -score(q_value(backups, graph.optimistic, index) if bellman else edge.q, penalty)
+        if is_scaled and edge.visits:
             selection.lowest_gain = min(selection.lowest_gain, gain)
             selection.highest_gain = max(selection.highest_gain, gain)
-        arm.gain, arm.visits, arm.prior = gain, visits, edge.prior + uniform
-        merit = edge.prior if is_new and is_ranked else call_for_float(selection.rule, arm)
-        selection.custom.has_bad_score |= math.isnan(merit)
+        merit = edge.prior if is_new and is_ranked else _score(selection, arm, node, edge, gain)
         if merit > highest or is_new != best_is_new:
             best, highest, best_is_new, ties = index, merit, is_new, 1
         elif merit == highest:

@@ -36,12 +36,14 @@ def _q_against_nature(nature: BestResponse, graph: Graph, edge: Edge) -> Value:
 @inline
 def _seen(graph: Graph, edge: Edge, at: int, by_visits: bool) -> tuple[bool, float, Value]:
     outcome = graph.outcomes[at]
+    if outcome.visits == 0:
+        return False, 0.0, NOTHING
     weight = outcome.visits if by_visits else outcome.probability
     value = after_step(graph.optimistic[outcome.node].value, outcome.cost, graph.discount)
-    return outcome.visits > 0, weight if edge.tree == NONE else outcome.nominal, value
+    return True, weight if edge.tree == NONE else outcome.nominal, value
 
 
-@kernel
+@inline
 def _update_q(backups: Backups, node: Node, edge: Edge, by_visits: bool) -> Value:
     """Also labels the edge and its node. Gives the node's lowest Q."""
     graph, penalty = backups.graph, backups.steering.penalty
@@ -69,7 +71,7 @@ def partial_bellman(backups: Backups, node: Node, edge: Edge) -> Value:
     return _update_q(backups, node, edge, False)
 
 
-@inline
+@kernel
 def min_monte_carlo(backups: Backups, node: Node, edge: Edge) -> Value:
     """Q = sum N(s') (c + V(s')) / N(s,a), and V = min Q."""
     return _update_q(backups, node, edge, True)

@@ -1,6 +1,6 @@
 """Rules of action selection. Each scores one action, and a trial takes the highest score.
 
-N counts visits, and Q is a cost. Each rule is compiled by itself, and only if it is used.
+N counts visits, and Q is a cost. But for UCB1, a rule is compiled by itself, when it is used.
 """
 
 import math
@@ -35,25 +35,34 @@ def greedy(arm: Arm) -> float:
 
 
 @inline
-def _upper_confidence_bound(arm: Arm, influence: float) -> float:
-    total, own = arm.state_visits, arm.visits
-    if own == 0:
-        return arm.gain
-    growth = _ROOTS_OF_LOGS[total] if total < _TABULATED else math.sqrt(math.log(total))
-    rarity = _INVERSE_ROOTS[own] if own < _TABULATED else 1 / math.sqrt(own)
-    return arm.gain + rarity * (arm.exploration * growth + rarity * influence * arm.prior)
+def _bonus(arm: Arm) -> float:
+    """B sqrt(log N(s))"""
+    visits = np.uint64(arm.state_visits)  # so that indexing need not test its sign
+    root = _ROOTS_OF_LOGS[visits] if arm.state_visits < _TABULATED else math.sqrt(math.log(visits))
+    return arm.exploration * root
+
+
+@inline
+def _rarity(arm: Arm) -> float:
+    """1 / sqrt(N(s,a))"""
+    visits = np.uint64(arm.visits)
+    return _INVERSE_ROOTS[visits] if arm.visits < _TABULATED else 1 / math.sqrt(visits)
 
 
 @inline
 def ucb1(arm: Arm) -> float:
     """B sqrt(log N(s) / N(s,a)) - Q(s,a)"""
-    return _upper_confidence_bound(arm, 0.0)
+    if arm.visits == 0:
+        return arm.gain
+    return arm.gain + _rarity(arm) * _bonus(arm)
 
 
 @inline
 def simple_asnet(arm: Arm) -> float:
     """B sqrt(log N(s) / N(s,a)) + M pi(a|s) / N(s,a) - Q(s,a)"""
-    return _upper_confidence_bound(arm, arm.influence)
+    if arm.visits == 0:
+        return arm.gain
+    return arm.gain + _rarity(arm) * (_bonus(arm) + _rarity(arm) * arm.influence * arm.prior)
 
 
 @inline
