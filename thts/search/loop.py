@@ -112,9 +112,8 @@ def _run_trials(search: Search) -> int:
             return DONE
         if root.solved:
             # A slow model's samples take long to gather, so the other stages come first.
-            if needs_more_samples(search) and (
-                has_final_values(search) or not search.model.is_slow
-            ):
+            may_wait = search.model.is_slow and not has_final_values(search)
+            if needs_more_samples(search) and not may_wait:
                 return NEEDS_SAMPLES
             next_stage(search)
             continue

@@ -1,6 +1,6 @@
 """The constants of `auto`'s trials, schedule and dives.
 
-`python -m benchmarks mechanisms` measures what each is worth. `meter` defines work.
+`python -m benchmarks mechanisms` leaves out each mechanism in turn. `meter` defines work.
 """
 
 from thts.compiled.records import Record, record
@@ -55,7 +55,7 @@ class Tuning(Record):
     # Trust, by the prior's mean score
     warm_up: int = 8  # dives that it gets at once, unless it earns full trust sooner
     full_trust: float = 0.3
-    trust_lost: float = 0.06  # for good
+    trust_lost: float = 0.06  # and never regained
     clean_slate: bool = True  # the graph of a failed warm-up is dropped
 
 

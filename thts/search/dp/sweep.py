@@ -271,7 +271,7 @@ def _spread_open(sweep: Sweep) -> None:
 
 @inline
 def _store_optimistic(sweep: Sweep, position: int) -> None:
-    """A best policy that needs no unsolved node is one that we hold."""
+    """A best policy that needs no unsolved node is the pessimistic one too."""
     graph, index = sweep.graph, sweep.component.nodes[position]
     node, found = graph.nodes[index], sweep.component.bounds[index]
     if sweep.whole or not node.solved:

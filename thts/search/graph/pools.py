@@ -101,7 +101,7 @@ class Graph(Record):
     node_count: int
     nodes: Rows[Node]
     optimistic: Rows[Bound]  # [node] leaves are worth their estimates; this steers
-    pessimistic: Rows[Bound]  # [node] leaves are lost; this is the value of a policy that we hold
+    pessimistic: Rows[Bound]  # [node] leaves are lost; so a known policy has this value
     edge_count: int
     edges: Rows[Edge]
     outcome_count: int
