@@ -14,7 +14,7 @@ import numba
 try:
     from numba.core.ccallback import CFunc
     from numba.core.codegen import CPUCodeLibrary, JITCPUCodegen
-    from numba.core.compiler import CompileResult, Flags, compile_extra
+    from numba.core.compiler import Compiler, CompileResult, Flags, compile_extra
     from numba.core.registry import cpu_target
     from numba.core.runtime import rtsys
     from numba.core.serialize import dumps
@@ -26,6 +26,7 @@ try:
     for _owner, _names in {
         CPUCodeLibrary: "_optimize_final_module _finalize_final_module _finalized",
         Flags: "no_compile no_cpython_wrapper no_cfunc_wrapper nrt error_model forceinline",
+        Compiler: "define_pipelines",
         CompileResult: "_reduce _rebuild",
         JITCPUCodegen: "magic_tuple",
         cpu_target.options: "_nrt error_model",
@@ -41,6 +42,11 @@ except (ImportError, AttributeError) as error:
         "Install a version of Numba that thts requires; `pip check` names them."
     ) from error
 
+_UNUSED_PASSES = {
+    *("nopython_rewrites", "with_lifting", "literal_unroll", "LiteralPropagation"),
+    *("inline_closure_likes", "inline_inlinables", "inline_overloads"),
+}
+
 
 class _Fragment(CPUCodeLibrary):  # type: ignore[misc]
     """Code that is only ever linked into an entry."""
@@ -52,6 +58,15 @@ class _Fragment(CPUCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
+class _Compiler(Compiler):  # type: ignore[misc]
+    """Without the passes for array expressions, closures and the like: a tenth of the time."""
+
+    def define_pipelines(self) -> list[Any]:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [step for step in pipeline.passes if step[0].name() not in _UNUSED_PASSES]
+        return [pipeline]
+
+
 def lower(function: Callable[..., Any], arguments: tuple[Any, ...], force_inline: bool) -> Any:
     """To LLVM code, with neither optimisation nor machine code."""
     flags = Flags()
@@ -59,7 +74,7 @@ def lower(function: Callable[..., Any], arguments: tuple[Any, ...], force_inline
     flags.nrt, flags.error_model, flags.forceinline = False, "numpy", force_inline
     typing, target = cpu_target.typing_context, cpu_target.target_context
     library = _Fragment(target.codegen(), function.__qualname__)
-    return compile_extra(typing, target, function, arguments, None, flags, {}, library)
+    return compile_extra(typing, target, function, arguments, None, flags, {}, library, _Compiler)
 
 
 class _CacheHook:
