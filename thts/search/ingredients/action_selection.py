@@ -58,17 +58,18 @@ def current_q(backups: Backups, edge: int) -> Value:
 
 
 @inline
-def _is_closed(graph: Graph, config: Config, edge: int) -> bool:
-    return leads_to_solved(graph, edge) if config.backup == BELLMAN else graph.edges[edge].solved
+def _is_closed(graph: Graph, bellman: bool, edge: Edge, index: int) -> bool:
+    return leads_to_solved(graph, index) if bellman else edge.solved
 
 
 @kernel
 def _users_choice(selection: Selection, node: Node) -> int:
     """The rule sees only the edges that have something left to show."""
     graph, custom, indices, count = selection.graph, selection.custom, selection.model.actions, 0
+    bellman = selection.config.backup == BELLMAN
     for index in range(node.first_edge, node.edge_end):
         indices[count] = index
-        count += not _is_closed(graph, selection.config, index)
+        count += not _is_closed(graph, bellman, graph.edges[index], index)
     for position in range(count):
         edge, q = graph.edges[indices[position]], current_q(selection.backups, indices[position])
         gain = -score(q, selection.backups.steering.penalty)
@@ -105,27 +106,26 @@ def select_action(selection: Selection, node: Node) -> int:
         selection.backups,
         selection.arm,
     )
-    if config.is_greedy and config.backup == BELLMAN:
+    # Read once, since the compiler cannot tell that the calls below leave them alone.
+    edges, bellman, first = graph.edges, config.backup == BELLMAN, node.first_edge
+    if config.is_greedy and bellman:
         return node.greedy
     if selection.is_custom:
         return _users_choice(selection, node)
     if node.first_edge + 1 == node.edge_end and not config.scale_exploration:
-        return NONE if _is_closed(graph, config, node.first_edge) else node.first_edge
+        return NONE if _is_closed(graph, bellman, edges[first], first) else first
     # A prior's choice is recommended until every action has been tried, so it is tried first.
     is_ranked = node.has_prior and not (config.initialise or config.selection_reads_prior)
     is_ranked = is_ranked and graph.edges[node.first_edge].node == graph.root
     arm.state_visits, arm.exploration = node.visits, _exploration(selection)
-    # Read once, since the compiler cannot tell that the calls below leave them alone.
-    edges, bellman, penalty = graph.edges, config.backup == BELLMAN, backups.steering.penalty
+    penalty = backups.steering.penalty
     tries_each_action, is_scaled = config.tries_each_action, config.scale_exploration
     best, highest, best_is_new, ties = NONE, -math.inf, False, 0
     for index in range(node.first_edge, node.edge_end):
         edge = edges[index]
         prefetch(graph.outcomes, edge.first_outcome)
         is_new = tries_each_action and edge.visits + edge.in_flight == 0
-        if (leads_to_solved(graph, index) if bellman else edge.solved) or (
-            best_is_new and not is_new
-        ):
+        if _is_closed(graph, bellman, edge, index) or (best_is_new and not is_new):
             continue
         gain = -score(q_value(backups, graph.optimistic, index) if bellman else edge.q, penalty)
         if is_scaled and edge.visits:
